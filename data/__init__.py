@@ -1,0 +1,1 @@
+"""Corpus manifests, and the data that ships with the package."""

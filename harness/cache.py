@@ -1,0 +1,112 @@
+"""A content-addressed cache of folders. Writes are atomic and damage is noticed."""
+
+import json
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from .digests import file_digest, files_in
+
+MANIFEST = ".files.json"
+# The only folders that are ours, should `HARNESS_CACHE_DIR` name a folder that holds more.
+KINDS = ("models", "fits", "predictions", "shared", "analyses", "figures", "unfinished")
+
+
+def cache_dir() -> Path:
+    """`HARNESS_CACHE_DIR`, or else the user's cache folder."""
+    chosen = os.environ.get("HARNESS_CACHE_DIR")
+    return (
+        Path(chosen).expanduser().resolve() if chosen else platformdirs.user_cache_path("harness")
+    )
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str
+    path: Path
+    size: int
+    idle_days: float
+
+
+@dataclass(frozen=True)
+class Cache:
+    root: Path
+
+    def path(self, kind: str, key: str) -> Path:
+        return self.root / "entries" / kind / key
+
+    def get(self, kind: str, key: str) -> Path | None:
+        """The entry's folder if it is there and whole."""
+        folder = self.path(kind, key)
+        try:
+            whole = json.loads((folder / MANIFEST).read_bytes()) == _manifest(folder)
+        except (OSError, ValueError):
+            return None
+        if not whole:
+            return None
+        with suppress(OSError):
+            os.utime(folder)
+        return folder
+
+    @contextmanager
+    def put(self, kind: str, key: str) -> Iterator[Path]:
+        """A folder to fill, which becomes the entry if the block ends well."""
+        unfinished = self.path("unfinished", "")
+        unfinished.mkdir(parents=True, exist_ok=True)
+        staging = Path(tempfile.mkdtemp(dir=unfinished))
+        try:
+            yield staging
+            (staging / MANIFEST).write_text(json.dumps(_manifest(staging)))
+            target = self.path(kind, key)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with self.lock("write"):
+                # Another run may have finished it first, and be reading it now.
+                if self.get(kind, key) is None:
+                    shutil.rmtree(target, ignore_errors=True)
+                    staging.rename(target)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+    def lock(self, key: str) -> FileLock:
+        """A lock among processes, which dies with its holder."""
+        (self.root / "locks").mkdir(parents=True, exist_ok=True)
+        return FileLock(self.root / "locks" / key)
+
+    def remember(self, kind: str, key: str, compute: Callable[[], bytes]) -> bytes:
+        if folder := self.get(kind, key):
+            return (folder / "value").read_bytes()
+        value = compute()
+        with self.put(kind, key) as folder:
+            (folder / "value").write_bytes(value)
+        return value
+
+    def entries(self) -> list[Entry]:
+        return [
+            Entry(
+                kind,
+                path,
+                sum(file.stat().st_size for file in files_in(path)),
+                (time.time() - path.stat().st_mtime) / 86400,
+            )
+            for kind in KINDS
+            for path in self.path(kind, "").glob("*")
+        ]
+
+    def prune(self, idle_days: float) -> list[Entry]:
+        """Remove the entries that no run has used for this long, and return them."""
+        stale = [entry for entry in self.entries() if entry.idle_days >= idle_days]
+        for entry in stale:
+            shutil.rmtree(entry.path, ignore_errors=True)
+        return stale
+
+
+def _manifest(folder: Path) -> dict[str, str]:
+    return {file.relative_to(folder).as_posix(): file_digest(file) for file in files_in(folder)}

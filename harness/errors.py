@@ -1,0 +1,25 @@
+"""The error that users can mend, and the wording that helps them to."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+SHOWN_CHOICES = 20
+
+
+class UserError(Exception):
+    """A bad suite, file or command: shown as one message, with exit status 2."""
+
+
+def listing(names: Iterable[str]) -> str:
+    """`'a', 'b', 'c'`, cut short where there are many."""
+    quoted = [repr(name) for name in names]
+    rest = len(quoted) - SHOWN_CHOICES
+    return ", ".join(quoted[:SHOWN_CHOICES]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def nearest(name: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the closest of `choices`, or else lists them."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if match := get_close_matches(name.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[match[0]]!r}?"
+    return f"Choose from {listing(by_folded.values())}." if by_folded else "There are none."

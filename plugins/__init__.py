@@ -1,0 +1,1 @@
+"""The built-in plugins: a folder per hook."""

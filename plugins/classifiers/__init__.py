@@ -1,0 +1,1 @@
+"""Classifier plugins: a module per model family."""

@@ -1,0 +1,1 @@
+"""Reporter plugins. They read `Results` and compute nothing."""
