@@ -1,0 +1,1 @@
+"""Handnet: a recurrent sentiment network whose weights are written, not trained."""
