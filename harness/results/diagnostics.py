@@ -19,6 +19,7 @@ class RowRef(Record):
     split: str
     id: str
     text: str
+    """Cut to a few hundred characters."""
     label: str | None
 
 
@@ -27,16 +28,18 @@ class Overlap(Record):
 
     split: str
     source: str
-    """The same as `split` for repeats within it."""
+    """The same as `split` for repeats within it; `trained_on` where there is a `classifier`."""
     classifier: str | None = None
     exact: int
+    """Within a split, the first row of each text is not counted."""
     near: int
     """Beyond the exact ones."""
     examples: list[tuple[RowRef, RowRef]] = []
+    """A row of `split`, and its match in `source`."""
 
 
 class CleanScores(Record):
-    """Scores on a split without its leaked rows."""
+    """Scores on a split without the rows that this classifier saw, exactly or nearly."""
 
     split: str
     classifier: str
@@ -52,6 +55,11 @@ class BalanceShift(Record):
     distance: float
     """Total variation."""
     p_value: float
+    significant: bool
+    label: str
+    """The class whose share moved most."""
+    train_share: float
+    share: float
 
 
 class Suspect(Record):
@@ -71,8 +79,23 @@ class Audit(Record):
     """Texts that occur with more than one label."""
     conflict_examples: list[list[RowRef]] = []
     empty: dict[str, int] = {}
+    """By split, where there are any; likewise `cut_off` and `truncated`."""
+    cut_off: dict[str, int] = {}
+    """Texts that seem to have been cut at a length limit before they reached the data file."""
+    truncated: dict[str, dict[str, int]] = {}
+    """Classifier, then split: texts that it did not read to the end."""
     suspects: list[Suspect] = []
+    """The most suspect first, capped."""
     suspect_models: list[str] = []
+    """The classifiers whose held-out answers were pooled."""
+
+
+class Weakness(Record):
+    """A classifier's error rate on a slice, against that on other rows of the same classes."""
+
+    error_rate: float
+    elsewhere: float
+    p_adjusted: float
 
 
 class Slice(Record):
@@ -87,17 +110,21 @@ class Slice(Record):
     scores: dict[str, Estimate]
     weak_for: list[str] = []
     """The classifiers that do worse here than elsewhere, with false discoveries controlled."""
+    weaknesses: dict[str, Weakness] = {}
+    """For each of `weak_for`."""
 
 
 class BehaviourFailure(Record):
     text: str
     original: str | None = None
     expected: str
+    """In an invariance test, the answer on `original`."""
     predicted: str
 
 
 class BehaviourScore(Record):
     failure_rate: Estimate
+    failures: int
     examples: list[BehaviourFailure] = []
 
 
@@ -108,6 +135,7 @@ class BehaviourTest(Record):
     """An invariance test fails a row when the answer flips."""
     rows: int
     scores: dict[str, BehaviourScore]
+    """For the first seed. A classifier that cannot label new text is absent."""
 
 
 class Check(Record):
