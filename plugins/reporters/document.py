@@ -1,0 +1,150 @@
+"""Blocks of plain text, written once and shown as HTML or as Markdown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import harness
+from harness.results import Estimate
+
+from .formatting import backticks, interval, markdown_code, markdown_text, number
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    text: str
+    detail: str = ""
+    """Shown more quietly, such as an interval."""
+    tags: Sequence[str] = ()
+    strong: bool = False
+    quoted: bool = False
+    """It is a row's own text."""
+
+
+@dataclass(frozen=True)
+class Table:
+    head: Sequence[str]
+    rows: Sequence[Sequence[Cell | str]]
+    align: str = "l"
+    """For each column, `l` for a name, `t` for running text or `r`; any further ones are `r`."""
+    note: str = ""
+    fold: int | None = None
+    """The page shows this many rows until asked for all."""
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
+
+    @property
+    def alignments(self) -> str:
+        return self.align.ljust(len(self.head), "r")
+
+    def without_blank_columns(self, blank: str) -> Table:
+        """This table less the columns that hold nothing but `blank`."""
+        kept = [i for i in range(len(self.head)) if any(row[i] != blank for row in self.rows)]
+        return Table(
+            [self.head[i] for i in kept],
+            [[row[i] for i in kept] for row in self.rows],
+            "".join(self.alignments[i] for i in kept),
+            self.note,
+            self.fold,
+        )
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.items)
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Named values. Empty ones are left out."""
+
+    items: Sequence[tuple[str, str | None]]
+
+    @property
+    def known(self) -> list[tuple[str, str]]:
+        return [(name, value) for name, value in self.items if value]
+
+    def __bool__(self) -> bool:
+        return bool(self.known)
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    language: str = ""
+    summary: str = ""
+    """If given, the page keeps the code folded under it."""
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+
+@dataclass(frozen=True)
+class Section:
+    """Left out where none of its blocks has anything to say."""
+
+    title: str
+    blocks: Sequence[Block]
+
+    def __bool__(self) -> bool:
+        return any(self.blocks)
+
+
+Block = str | Table | Bullets | Facts | Code | Section | None
+
+
+def score_cell(
+    score: Estimate,
+    digits: int = 4,
+    *,
+    signed: bool = False,
+    strong: bool = False,
+    tags: Sequence[str] = (),
+) -> Cell:
+    value = number(score.value, digits, signed=signed)
+    return Cell(value, interval(score, digits, signed=signed), tags, strong)
+
+
+def as_markdown(blocks: Iterable[Block], level: int = 1) -> str:
+    """The blocks as GitHub's Markdown, with sections headed from `level`."""
+    return "\n\n".join(_markdown(block, level) for block in blocks if block)
+
+
+def _markdown(block: Block, level: int) -> str:
+    match block:
+        case Section(title, blocks):
+            return f"{'#' * level} {markdown_text(title)}\n\n{as_markdown(blocks, level + 1)}"
+        case Table():
+            return _markdown_table(block)
+        case Bullets(items):
+            return "\n".join(f"- {markdown_text(item)}" for item in items)
+        case Facts():
+            return "\n".join(
+                f"- **{markdown_text(name)}:** {markdown_text(value)}"
+                for name, value in block.known
+            )
+        case Code(text, language):
+            fence = backticks(text, 3)
+            return f"{fence}{language}\n{harness.printable(text).rstrip()}\n{fence}"
+    return markdown_text(str(block))
+
+
+def _markdown_table(table: Table) -> str:
+    rule = ["---:" if side == "r" else "---" for side in table.alignments]
+    rows = [map(markdown_text, table.head), rule, *(map(_markdown_cell, r) for r in table.rows)]
+    lines = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return f"{lines}\n\n{markdown_text(table.note)}".rstrip()
+
+
+def _markdown_cell(cell: Cell | str) -> str:
+    if isinstance(cell, str):
+        return markdown_text(cell)
+    text = markdown_code(cell.text) if cell.quoted else markdown_text(cell.text)
+    tags = f"({', '.join(cell.tags)})" if cell.tags else ""
+    rest = markdown_text(f"{cell.detail} {tags}")
+    return f"**{text}** {rest}".rstrip() if cell.strong and text else f"{text} {rest}".strip()

@@ -1,0 +1,103 @@
+"""Numbers and users' text as every reporter writes them."""
+
+import re
+from math import floor, log10
+
+import harness
+from harness.results import Estimate
+
+ABSENT = "–"
+UNDEFINED = "undefined"
+
+# An underscore between letters or digits is never emphasis, so `macro_f1` stays readable.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#{}]|(?<![^\W_])_|_(?![^\W_])")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")
+
+
+def number(value: float | None, digits: int = 4, *, signed: bool = False) -> str:
+    """`0.8361`, or `+0.0120` if signed. What rounds to zero has no sign."""
+    if value is None:
+        return UNDEFINED
+    if round(value, digits) == 0:
+        return f"{0:.{digits}f}"
+    return f"{value:{'+' if signed else ''},.{digits}f}".replace("-", "−")
+
+
+def interval(score: Estimate, digits: int = 4, *, signed: bool = False) -> str:
+    """`[0.8161, 0.8542]`, or nothing where there is no interval."""
+    if score.low is None or score.high is None:
+        return ""
+    low, high = (number(end, digits, signed=signed) for end in (score.low, score.high))
+    return f"[{low}, {high}]"
+
+
+def estimate(score: Estimate, digits: int = 4, *, signed: bool = False) -> str:
+    """`0.8361 [0.8161, 0.8542]`."""
+    value = number(score.value, digits, signed=signed)
+    return f"{value} {interval(score, digits, signed=signed)}".rstrip()
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return UNDEFINED if share is None else f"{share:.{digits}%}"
+
+
+def count(value: int | None) -> str:
+    return ABSENT if value is None else f"{value:,}"
+
+
+def plural(amount: int, noun: str, nouns: str = "") -> str:
+    """`1 row`, `1,821 rows`."""
+    return f"{amount:,} {noun if amount == 1 else nouns or noun + 's'}"
+
+
+def rough(value: float | None) -> str:
+    """Three significant digits and no exponent: `12,300`, `0.0456`."""
+    if not value:
+        return ABSENT if value is None else "0"
+    digits = 2 - floor(log10(abs(value)))
+    return f"{round(value, digits):,.{max(digits, 0)}f}".replace("-", "−")
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ABSENT
+    if seconds < 0.01:
+        return "< 0.01 s"
+    if seconds < 120:
+        return f"{seconds:.{2 if seconds < 10 else 0}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def series(items: list[str]) -> str:
+    """`a, b and c`."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: str) -> str:
+    """`text` with no line breaks and with control characters spelt out."""
+    return " ".join(harness.printable(text).split())
+
+
+def markdown_text(text: str) -> str:
+    """`text` on one line, escaped so that Markdown shows it as it is, in a table too."""
+    return _BLOCK_START.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", one_line(text)))
+
+
+def markdown_code(text: str) -> str:
+    """`text` as a code span for a table, where an @name pings nobody and a URL is no link."""
+    line = one_line(text).replace("|", r"\|")
+    fence = backticks(line, 1)
+    return f"{fence} {line} {fence}" if line else ""
+
+
+def backticks(text: str, least: int) -> str:
+    """A fence that no run of backticks in `text` can close."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
