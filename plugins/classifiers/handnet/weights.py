@@ -1,6 +1,5 @@
 """The two weight sets, read from the package's data files."""
 
-import hashlib
 import tomllib
 from dataclasses import dataclass
 from importlib import resources
@@ -8,6 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+import harness
 
 from .lexicon import Entry, Lexicon, Vector, parse
 
@@ -48,7 +49,7 @@ class Weights:
         return sum(int(np.count_nonzero(part)) for part in parts)
 
 
-def _read(folder: str, suffix: str) -> list[str]:
+def _read(folder: str, suffix: str | tuple[str, ...]) -> list[str]:
     files = (resources.files("harness_data") / "handnet" / folder).iterdir()
     ordered = sorted(files, key=lambda file: file.name)
     return [file.read_text(encoding="utf-8") for file in ordered if file.name.endswith(suffix)]
@@ -69,10 +70,4 @@ def load(name: WeightSet) -> Weights:
 
 def digest(name: WeightSet) -> str:
     """A checksum of the files that the named set is built from."""
-    contents = (
-        content
-        for folder in _FOLDERS[name]
-        for suffix in (".txt", ".toml")
-        for content in _read(folder, suffix)
-    )
-    return hashlib.sha256("\0".join(contents).encode()).hexdigest()
+    return harness.digest([_read(folder, (".txt", ".toml")) for folder in _FOLDERS[name]])
