@@ -1,0 +1,147 @@
+"""What the fast forms of a metric are given, and what they return."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..evidence import Codes
+
+Floats = NDArray[np.float64]
+
+
+def ratio(top: Any, bottom: Any, otherwise: float = 0.0) -> Floats:
+    """`top / bottom`, and `otherwise` where `bottom` is 0."""
+    result = np.full(np.broadcast(top, bottom).shape, otherwise)
+    return np.divide(top, bottom, out=result, where=bottom != 0)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Confusion tables by their diagonals and margins. The last axis is the class.
+
+    Any axes before it are tables to be scored at once. Counts need not be whole.
+    """
+
+    right: Floats
+    true: Floats
+    predicted: Floats
+
+    def plus(self, other: "Counts", times: float = 1.0) -> "Counts":
+        return Counts(
+            self.right + times * other.right,
+            self.true + times * other.true,
+            self.predicted + times * other.predicted,
+        )
+
+    def only(self, focus: int | None) -> "Counts":
+        """With the one class `focus`, or as it is given None."""
+        if focus is None:
+            return self
+        keep = (..., slice(focus, focus + 1))
+        return Counts(self.right[keep], self.true[keep], self.predicted[keep])
+
+    def macro(self, by_class: Floats) -> Floats:
+        """The mean over the classes among the true labels, or NaN if there is none."""
+        present = self.true > 0
+        return ratio(sum_classes(by_class * present), sum_classes(present), np.nan)
+
+
+def sum_classes(by_class: NDArray[Any]) -> Floats:
+    # A product is many times as fast as `sum` along a short last axis.
+    return by_class @ np.ones(by_class.shape[-1])
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """One class against the rest, in levels of falling probability.
+
+    Each probability of a row of the class is a level; so is each gap between two of them.
+    """
+
+    positives: Floats
+    negatives: Floats
+    """The rows on each level that are of the class, and that are not."""
+    cells: Codes
+    """For each row: twice its level, plus 1 if it is of the class."""
+
+    @classmethod
+    def of(cls, positive: NDArray[np.bool_], probability: NDArray[Any]) -> "Ranking":
+        # Only the class's own rows are sorted, which with many classes is few of them.
+        falling = -probability
+        steps = np.unique(falling[positive])
+        place = np.searchsorted(steps, falling)
+        tied = np.append(steps, np.nan)[place] == falling
+        cells = 4 * place + 2 * tied + positive
+        table = np.bincount(cells, minlength=4 * len(steps) + 2).astype(np.float64)
+        return cls(table[1::2], table[::2], cells)
+
+    def by_row(self, if_positive: Floats, if_negative: Floats) -> Floats:
+        """Each row's entry, from an entry for each level."""
+        return np.stack([if_negative, if_positive], axis=1).ravel()[self.cells]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One fit's probabilities on one split. Labels are positions among the columns."""
+
+    true: Codes
+    predicted: Codes
+    probabilities: NDArray[np.floating[Any]]
+    focus: int | None = None
+    _rankings: dict[int, Ranking] = field(default_factory=dict, repr=False)
+
+    def only(self, focus: int | None) -> "Scores":
+        return self if focus is None else replace(self, focus=focus)
+
+    @cached_property
+    def classes(self) -> list[int]:
+        """Those to average over: the classes among the true labels, or the one in focus."""
+        present = np.flatnonzero(np.bincount(self.true)).tolist()
+        return present if self.focus is None else [c for c in present if c == self.focus]
+
+    def ranking(self, label: int) -> Ranking:
+        if label not in self._rankings:
+            self._rankings[label] = Ranking.of(self.true == label, self.probabilities[:, label])
+        return self._rankings[label]
+
+    def probability_of(self, labels: Codes) -> Floats:
+        """Each row's probability of its entry in `labels`."""
+        return self.probabilities[np.arange(len(labels)), labels].astype(np.float64, copy=False)
+
+    @cached_property
+    def top(self) -> tuple[Floats, NDArray[np.bool_]]:
+        """Each row's highest probability, and whether its label is right. A tie is the answer's."""
+        best = self.probabilities.argmax(axis=1)
+        confidence = self.probability_of(best)
+        answered = self.probability_of(self.predicted) == confidence
+        return confidence, np.where(answered, self.predicted, best) == self.true
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """Says that a score is the sum over bins of the absolute sum of their rows' terms."""
+
+    bins: Codes
+    terms: Floats
+
+
+@dataclass(frozen=True)
+class Influence:
+    """A score, and how it depends on each row."""
+
+    value: float
+    changes: Floats
+    """For each row, the score less the score without that row."""
+    surprise: float = 0.0
+    """What one more row, badly answered, would add. It gives a perfect score its interval."""
+    gaps: Gaps | None = None
+    """Noise in such a sum only ever raises it, and its interval then allows for that."""
+
+    @classmethod
+    def of_mean(cls, by_row: Floats, bad: float) -> "Influence":
+        """For a score that is the mean of `by_row`, in which a bad answer has about `bad`."""
+        value, rows = float(by_row.mean()), len(by_row)
+        return cls(value, (by_row - value) / max(rows - 1, 1), (bad - value) / (rows + 1))

@@ -1,0 +1,39 @@
+"""Scores of predicted labels, each for any number of confusion tables at once."""
+
+import numpy as np
+
+from .forms import Counts, Floats, ratio, sum_classes
+
+
+def accuracy(counts: Counts) -> Floats:
+    return ratio(sum_classes(counts.right), sum_classes(counts.true), np.nan)
+
+
+def precision(counts: Counts) -> Floats:
+    return counts.macro(ratio(counts.right, counts.predicted))
+
+
+def recall(counts: Counts) -> Floats:
+    return counts.macro(ratio(counts.right, counts.true))
+
+
+def f1(counts: Counts) -> Floats:
+    return counts.macro(_f1_by_class(counts))
+
+
+def weighted_f1(counts: Counts) -> Floats:
+    return ratio(sum_classes(_f1_by_class(counts) * counts.true), sum_classes(counts.true), np.nan)
+
+
+def _f1_by_class(counts: Counts) -> Floats:
+    return ratio(2 * counts.right, counts.true + counts.predicted)
+
+
+def mcc(counts: Counts) -> Floats:
+    """0 for a model that gives one answer; undefined where the true labels are all one."""
+    rows = sum_classes(counts.true)
+    covariance = sum_classes(counts.right) * rows - sum_classes(counts.true * counts.predicted)
+    true_spread = rows**2 - sum_classes(counts.true**2)
+    predicted_spread = rows**2 - sum_classes(counts.predicted**2)
+    correlation = ratio(covariance, np.sqrt(true_spread * predicted_spread))
+    return np.where(true_spread > 0, correlation, np.nan)

@@ -1,0 +1,89 @@
+"""The exact jackknife of a metric of counts, with one table for each kind of row."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..evidence import Codes
+from .forms import Counts, Floats
+from .sample import UNSEEN_ROWS, Sample, centred, jackknife_bias, unseen
+from .units import Units
+
+MOST_IMAGINED_CLASSES = 100
+# A hit, a miss and a false alarm of one class.
+ONE_CLASS_ROWS = Counts(*np.array([[1.0, 0, 0], [1, 1, 0], [1, 0, 1]])[..., None])
+
+
+def count(true: Codes, predicted: Codes, classes: int) -> Counts:
+    parts = (true[true == predicted], true, predicted)
+    return Counts(*(np.bincount(part, minlength=classes).astype(np.float64) for part in parts))
+
+
+def count_by(table: Codes, tables: int, true: Codes, predicted: Codes, classes: int) -> Counts:
+    """A table of counts for each value of `table`."""
+    flat = count(table * classes + true, table * classes + predicted, tables * classes)
+    return Counts(*(a.reshape(tables, classes) for a in (flat.right, flat.true, flat.predicted)))
+
+
+def confusion_cells(true: Codes, predicted: Codes, classes: int) -> tuple[Codes, Codes, Codes]:
+    """The true and the predicted label of each cell that has rows, and each row's cell."""
+    numbers = true * classes + predicted
+    if classes**2 > 16 * len(numbers):
+        used, cell = np.unique(numbers, return_inverse=True)
+    else:
+        filled = np.bincount(numbers) > 0
+        used, cell = np.flatnonzero(filled), (filled.cumsum() - 1)[numbers]
+    return used // classes, used % classes, cell
+
+
+@dataclass(frozen=True)
+class Tally:
+    true: Codes
+    predicted: Codes
+    classes: int
+    units: Units
+
+    @cached_property
+    def total(self) -> Counts:
+        return count(self.true, self.predicted, self.classes)
+
+    @cached_property
+    def _kinds(self) -> tuple[Counts, Codes]:
+        """The counts of each kind of unit, and each unit's kind."""
+        units = self.units
+        if units.of_row is None:
+            true, predicted, cell = confusion_cells(self.true, self.predicted, self.classes)
+            return self._one_row_each(true, predicted), cell
+        kinds = count_by(units.of_row, units.count, self.true, self.predicted, self.classes)
+        return kinds, np.arange(units.count)
+
+    @cached_property
+    def _imagined(self) -> Counts:
+        """A right and a wrong row of each class."""
+        present = np.flatnonzero(self.total.true)
+        present = present[:: -(-len(present) // MOST_IMAGINED_CLASSES)]
+        answers = np.concatenate([present, (present + 1) % self.classes])
+        return self._one_row_each(np.tile(present, 2), answers)
+
+    def _one_row_each(self, true: Codes, predicted: Codes) -> Counts:
+        return count_by(np.arange(len(true)), len(true), true, predicted, self.classes)
+
+    def sample(self, function: Callable[[Counts], Floats], focus: int | None) -> Sample | None:
+        total = self.total.only(focus)
+        value = float(function(total))
+        if not np.isfinite(value):
+            return None
+        kinds, kind = self._kinds
+        changes = value - function(total.plus(kinds.only(focus), -1))
+        changes = np.where(np.isfinite(changes), changes, 0)[kind]
+        imagined = self._imagined if focus is None else ONE_CLASS_ROWS
+        weight = UNSEEN_ROWS * 4 / len(imagined.true)
+        return Sample(
+            value,
+            centred(changes),
+            self.units.freedom,
+            jackknife_bias(changes),
+            *unseen(function(total.plus(imagined)) - value, weight),
+        )
