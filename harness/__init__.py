@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from .errors import UserError as UserError
     from .errors import listing as listing
     from .errors import nearest as nearest
+    from .escaping import file_name as file_name
     from .escaping import printable as printable
     from .escaping import spreadsheet_safe as spreadsheet_safe
     from .hookspecs import hookimpl as hookimpl
@@ -55,7 +56,7 @@ _MODULES = {
     "dataset": ("About", "Dataset", "Split", "Submission"),
     "digests": ("digest", "source_digest"),
     "errors": ("UserError", "listing", "nearest"),
-    "escaping": ("printable", "spreadsheet_safe"),
+    "escaping": ("file_name", "printable", "spreadsheet_safe"),
     "hookspecs": ("hookimpl",),
     "labels": ("label_key",),
     "metric": ("Metric",),

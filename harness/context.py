@@ -2,8 +2,8 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,8 @@ class Context:
     progress: Callable[[str], None] = lambda message: None
     """Shows a few words, such as `epoch 2/3, 40%`, beside the job."""
     cache: Cache | None = None
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """A value in the corpus's files to its label name, where they differ."""
     seconds_saved: float = 0.0
     """Time that shared work first took. It is added to the job's, so that timings compare."""
 

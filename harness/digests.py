@@ -76,7 +76,7 @@ def files_in(folder: Path) -> list[Path]:
 def _path_digest(path: Path) -> str:
     if path.is_dir():
         return digest({file.relative_to(path).as_posix(): file for file in files_in(path)})
-    return file_digest(path)
+    return file_digest(path) if path.exists() else "absent"
 
 
 def file_digest(path: Path) -> str:

@@ -1,6 +1,7 @@
 """The error that users can mend, and the wording that helps them to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 SHOWN_CHOICES = 20
@@ -8,6 +9,19 @@ SHOWN_CHOICES = 20
 
 class UserError(Exception):
     """A bad suite, file or command: shown as one message, with exit status 2."""
+
+
+class ClassifierFailed(Exception):
+    """A classifier raised, crashed or timed out where no report could show it: exit status 3."""
+
+
+@contextmanager
+def under(key: str) -> Iterator[None]:
+    """Puts the suite's key in front of an error's message."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{key}: {error}") from error.__cause__
 
 
 def listing(names: Iterable[str]) -> str:

@@ -1,10 +1,11 @@
 """Keeps users' text as text where it could be taken for a command."""
 
 import re
+import zlib
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
-PLAIN_NUMBER = r"^[+-]?\d+(\.\d+)?$"
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
 def printable(text: str) -> str:
@@ -14,5 +15,11 @@ def printable(text: str) -> str:
 
 def spreadsheet_safe(text: str) -> str:
     """`text` behind an apostrophe if a spreadsheet would run it as a formula."""
-    runs = re.match(FORMULA_START, text) and not re.match(PLAIN_NUMBER, text)
+    runs = _FORMULA.match(text) and not _NUMBER.fullmatch(text)
     return f"'{text}" if runs else text
+
+
+def file_name(name: str) -> str:
+    """A safe file name for any text. Different texts get different names."""
+    safe = re.sub(r"[^\w.-]", "_", name)[:60].strip(".")
+    return safe if safe == name else f"{safe}-{zlib.crc32(name.encode()):08x}"

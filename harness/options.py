@@ -86,7 +86,7 @@ def _describe(problem: Any, model: type[BaseModel], also_known: tuple[str, ...])
         *parents, key = problem["loc"]
         for parent in parents:
             if parent in model.model_fields:
-                model = _model_in(model.model_fields[parent].annotation) or model
+                model = model_in(model.model_fields[parent].annotation) or model
         known = [field.alias or name for name, field in model.model_fields.items()]
         return f"unknown key. {nearest(str(key), [*known, *(() if parents else also_known)])}"
     if problem["type"] == "missing":
@@ -98,7 +98,7 @@ def _describe(problem: Any, model: type[BaseModel], also_known: tuple[str, ...])
     return f"{expected[0].lower()}{expected[1:]}, but is {problem['input']!r:.80}."
 
 
-def _model_in(annotation: Any) -> type[BaseModel] | None:
+def model_in(annotation: Any) -> type[BaseModel] | None:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
+    return next(filter(None, map(model_in, get_args(annotation))), None)

@@ -1,6 +1,6 @@
 """A suite's pointer to the user's own code: `file.py:name` or `package.module:name`."""
 
-import importlib
+import importlib.util
 import sys
 from dataclasses import dataclass
 from functools import reduce
@@ -13,7 +13,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from .digests import digest
 from .errors import UserError, nearest
-from .options import existing_path
+from .options import beside_suite, existing_path
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Reference:
     source: Path | str | None
     name: str
     live: Any = None
+    code: str = ""
+    """The digest of an installed module's file. A `Path` speaks for itself in a cache key."""
 
     def load(self) -> Any:
         if self.source is None:
@@ -54,7 +56,16 @@ class Reference:
         source, _, name = value.rpartition(":")
         if not source or not name:
             raise ValueError(f"expected 'file.py:name' or 'package.module:name', not {value!r}.")
-        return cls(existing_path(Path(source), info) if source.endswith(".py") else source, name)
+        if source.endswith(".py"):
+            return cls(existing_path(Path(source), info), name)
+        _add_to_path(beside_suite(Path(), info))
+        try:
+            spec = importlib.util.find_spec(source)
+        except Exception as error:
+            raise ValueError(f"cannot import {source}: {error!r}") from error
+        if spec is None:
+            raise ValueError(f"no module {source!r} is installed or lies beside the suite.")
+        return cls(source, name, code=digest(Path(str(spec.origin))) if spec.has_location else "")
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> CoreSchema:
@@ -66,8 +77,7 @@ def import_file(path: Path) -> ModuleType:
     source = path.read_bytes()
     name = f"{path.stem}_{digest(str(path), source)[:8]}"
     if name not in sys.modules:
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))
+        _add_to_path(path.parent)
         module = ModuleType(name)
         module.__file__ = str(path)
         sys.modules[name] = module
@@ -78,3 +88,8 @@ def import_file(path: Path) -> ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
+
+
+def _add_to_path(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
