@@ -1,0 +1,1 @@
+"""Fitting and predicting: the only costly work, and so all that is cached and distributed."""

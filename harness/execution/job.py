@@ -1,0 +1,88 @@
+"""A job: one fit and the predictions wanted of it. It holds all that a worker needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..cache import Cache
+from ..dataset import Split
+from ..labels import LabelMap
+from ..options import Options
+from ..plugin import ClassifierPlugin, Traits
+from ..references import Reference
+from ..results.classifier import Failure
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to build a classifier, and how to put its answers in the corpus's labels."""
+
+    plugin: ClassifierPlugin
+    options: Options
+    traits: Traits
+    labels: LabelMap
+    positive: str | None
+    aliases: Mapping[str, str]
+    preprocess: list[str | Reference]
+    depends_on: list[Path]
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Texts to predict. Their answers are one entry of the cache."""
+
+    key: str
+    split: str
+    texts: list[str]
+    ids: list[str] | None = None
+    """Only for a classifier that looks its answers up."""
+    explain: int = 0
+    """How many rows to explain: the first in `order` whose answer is not `truth`."""
+    order: NDArray[np.int64] | None = None
+    truth: NDArray[np.int64] | None = None
+    """For choosing those rows. It never reaches the classifier."""
+
+
+@dataclass(frozen=True)
+class Job:
+    key: str
+    owner: str
+    """The classifier's name as shown. When one of its jobs fails, the rest are dropped."""
+    recipe: Recipe
+    cache: Cache
+    keep: bool
+    """False if `cache` is a scratch one that goes when the run ends."""
+    seed: int
+    train: Split | None
+    dev: Split | None
+    shards: list[Shard]
+    timeout: float | None = None
+
+    def remaining(self) -> "Job | None":
+        """What the cache lacks of this job, if anything."""
+        shards = [shard for shard in self.shards if not self.cache.get("predictions", shard.key)]
+        finished = not shards and self.cache.get("fits", self.key)
+        if finished and (not self.recipe.traits.exports or self.cache.get("models", self.key)):
+            return None
+        return replace(self, shards=shards)
+
+    @property
+    def steps(self) -> int:
+        return 1 + len(self.shards)
+
+
+class Listener(Protocol):
+    def say(self, job: Job, message: str) -> None: ...
+
+    def advance(self, job: Job, steps: int) -> None: ...
+
+
+class Executor(Protocol):
+    def run(self, jobs: list[Job], listener: Listener) -> dict[str, Failure]:
+        """Put each job's results in its cache, and return the failures by owner."""
+
+    def close(self) -> None: ...

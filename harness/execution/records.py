@@ -1,0 +1,62 @@
+"""What a fit and a shard leave in the cache. No pickle: JSON and plain arrays."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from ..classifier import Explanation, Facts
+from ..evidence import Predicted
+from ..results.base import Record
+from ..results.classifier import FeatureWeights
+
+Explanations = dict[int, Explanation]
+EXPLANATIONS = TypeAdapter(Explanations)
+
+
+class FitRecord(Record):
+    facts: Facts
+    labels: list[str]
+    """The model's own."""
+    weights: list[FeatureWeights]
+    seconds: float
+    threads: int
+
+    def write(self, folder: Path) -> None:
+        (folder / "fit.json").write_text(self.model_dump_json(), encoding="utf-8")
+
+    @classmethod
+    def read(cls, folder: Path) -> "FitRecord":
+        return cls.model_validate_json((folder / "fit.json").read_bytes())
+
+
+@dataclass(frozen=True)
+class ShardRecord:
+    predicted: Predicted | None
+    """None where stored answers do not cover the split."""
+    truncated: int = 0
+    seconds: float = 0.0
+    explanations: bytes = b"{}"
+    """As JSON, by row of the shard: a run whose analysis is cached never parses them."""
+
+    def write(self, folder: Path) -> None:
+        if self.predicted is None:
+            return
+        np.save(folder / "codes.npy", self.predicted.codes.astype(np.int32))
+        if self.predicted.probabilities is not None:
+            np.save(folder / "probabilities.npy", self.predicted.probabilities)
+        np.save(folder / "counts.npy", [self.truncated, self.seconds])
+        (folder / "explanations.json").write_bytes(self.explanations)
+
+    @classmethod
+    def read(cls, folder: Path) -> "ShardRecord":
+        present = {path.name for path in folder.iterdir()}
+        if "codes.npy" not in present:
+            return cls(None)
+        predicted = Predicted(
+            np.load(folder / "codes.npy").astype(np.int64),
+            np.load(folder / "probabilities.npy") if "probabilities.npy" in present else None,
+        )
+        truncated, seconds = np.load(folder / "counts.npy").tolist()
+        return cls(predicted, int(truncated), seconds, (folder / "explanations.json").read_bytes())

@@ -1,0 +1,76 @@
+"""Moves a job's files and cache entries between machines that share no disk."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from ..cache import Cache
+from ..digests import files_in
+from ..references import Reference
+from .job import Recipe
+
+Files = dict[str, bytes]
+Entries = dict[tuple[str, str], Files]
+
+
+def pack_entries(cache: Cache, wanted: Iterable[tuple[str, str]]) -> Entries:
+    """Those of the wanted kinds and keys that the cache has."""
+    return {
+        (kind, key): {f.relative_to(folder).as_posix(): f.read_bytes() for f in files_in(folder)}
+        for kind, key in wanted
+        if (folder := cache.get(kind, key))
+    }
+
+
+def unpack_entries(cache: Cache, entries: Entries) -> None:
+    for (kind, key), files in entries.items():
+        if not cache.get(kind, key):
+            with cache.put(kind, key) as folder:
+                write_files(files, folder)
+
+
+def write_files(files: Files, folder: Path) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def _below_root(path: Path) -> str:
+    return path.relative_to(path.anchor).as_posix()
+
+
+def pack_inputs(recipe: Recipe) -> Files:
+    """Every file that the recipe names, under its whole path, so that neighbours stay so."""
+    files: Files = {}
+
+    def add(path: Path) -> Path:
+        for file in files_in(path) if path.is_dir() else [path]:
+            files[_below_root(file)] = file.read_bytes()
+        return path
+
+    _with_paths(recipe, add)
+    return files
+
+
+def relocated(recipe: Recipe, root: Path) -> Recipe:
+    """The recipe for a machine on which `pack_inputs` was written out under `root`."""
+    return _with_paths(recipe, lambda path: root / _below_root(path))
+
+
+def _with_paths(recipe: Recipe, change: Callable[[Path], Path]) -> Recipe:
+    def walk(value: Any) -> Any:
+        if isinstance(value, Path):
+            return change(value)
+        if isinstance(value, Reference):
+            return replace(value, source=walk(value.source))
+        if isinstance(value, BaseModel):
+            return value.model_copy(update=walk(dict(value)))
+        if isinstance(value, Mapping):
+            return {key: walk(item) for key, item in value.items()}
+        return type(value)(map(walk, value)) if type(value) in (list, tuple) else value
+
+    parts = {name: walk(getattr(recipe, name)) for name in ("options", "preprocess", "depends_on")}
+    return replace(recipe, **parts)

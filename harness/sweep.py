@@ -1,0 +1,81 @@
+"""Chooses among a classifier's swept options, on dev alone."""
+
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from .gather import gather
+from .plan import Part, Planner
+from .results.classifier import Failure, Trial
+from .session import Session
+from .study import Candidate
+from .suite import Suite
+
+
+@dataclass(frozen=True)
+class Choice:
+    candidate: Candidate
+    trials: list[Trial] = field(default_factory=list)
+    failure: Failure | None = None
+
+
+def choose(
+    suite: Suite, planner: Planner, session: Session, owners: dict[str, str]
+) -> dict[str, Choice]:
+    """For each named classifier, the candidate to run. The winner's fits stay in the cache."""
+    study = planner.study
+    swept = {name: study.candidates[name] for name in owners if len(study.candidates[name]) > 1}
+    trials = {
+        name: [
+            [
+                planner.single(trial, f"{owners[name]}, trial {n}", [planner.target("dev")], seed)
+                for seed in trial.seeds
+            ]
+            for n, trial in enumerate(candidates, 1)
+        ]
+        for name, candidates in swept.items()
+    }
+    jobs = [part.job for runs in trials.values() for parts in runs for part in parts]
+    failures = session.execute(jobs)
+    return {
+        name: _best(suite, planner, swept[name], trials[name], failures)
+        if name in swept
+        else Choice(study.candidates[name][0])
+        for name in owners
+    }
+
+
+def _best(
+    suite: Suite,
+    planner: Planner,
+    candidates: list[Candidate],
+    runs: list[list[Part]],
+    failures: dict[str, Failure],
+) -> Choice:
+    metric = planner.study.metrics[0]
+    failed = [failures.get(parts[0].job.owner) for parts in runs]
+    scores = [None if bad else _dev_score(planner, p) for p, bad in zip(runs, failed, strict=True)]
+    sign = 1 if metric.higher_is_better else -1
+    ranked = {index: sign * score for index, score in enumerate(scores) if score is not None}
+    best = max(ranked, key=ranked.__getitem__, default=None)
+    trials = [
+        Trial(
+            options={k: suite.plain(v) for k, v in c.options if k in c.entry.common.sweep},
+            dev_score=score,
+            chosen=index == best,
+            error=failure and failure.message,
+        )
+        for index, (c, score, failure) in enumerate(zip(candidates, scores, failed, strict=True))
+    ]
+    if best is None:
+        undefined = Failure(message=f"No trial of its sweep has a {metric.name} on dev.")
+        return Choice(candidates[0], trials, next(filter(None, failed), undefined))
+    return Choice(candidates[best], trials)
+
+
+def _dev_score(planner: Planner, parts: list[Part]) -> float | None:
+    from .stats import score
+
+    study = planner.study
+    fits = gather(parts)[0].splits[None].get("dev", [])
+    scores = [score(study.metrics[0], study.truths["dev"], fit) for fit in fits]
+    return fmean(s for s in scores if s is not None) if scores and None not in scores else None
