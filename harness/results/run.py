@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+    Tables = dict[tuple[str, str | None], pa.Table]
+
 FORMAT = 1
 METRIC_COLUMNS = (
     *("dataset", "classifier", "split", "train_size", "metric"),
@@ -45,8 +47,13 @@ class Results(Record):
     metric_info: dict[str, MetricInfo]
     datasets: list[DatasetResult]
 
-    _tables: dict[tuple[str, str | None], pa.Table] = PrivateAttr(default_factory=dict)
+    _tables: dict[tuple[str, str | None], Any] = PrivateAttr(default_factory=dict)
     _folder: Path | None = PrivateAttr(default=None)
+
+    def attach(self, tables: Tables | None = None, folder: Path | None = None) -> None:
+        """Give the record its tables of rows and predictions, or the folder it is stored in."""
+        self._tables.update(tables or {})
+        self._folder = folder or self._folder
 
     @property
     def folder(self) -> Path | None:

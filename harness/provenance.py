@@ -1,0 +1,27 @@
+"""When, with what and on what a run was made."""
+
+import os
+import platform
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import psutil
+
+from . import __version__
+from .identity import library_version
+from .results import Provenance
+from .study import Study
+
+
+def provenance(studies: Sequence[Study], command: str) -> Provenance:
+    libraries = {"numpy", "scipy"}.union(
+        *(c.traits.libraries for s in studies for trials in s.candidates.values() for c in trials)
+    )
+    versions = {name: found for name in sorted(libraries) if (found := library_version(name))}
+    memory = psutil.virtual_memory().total / 2**30
+    return Provenance(
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        command=command,
+        versions={"harness": __version__, "python": platform.python_version(), **versions},
+        hardware=f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, {memory:.0f} GiB",
+    )

@@ -1,0 +1,100 @@
+"""Moves finished files into an output folder. It never removes or overwrites the user's."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from .digests import file_digest, files_in
+from .errors import UserError
+
+MANIFEST = "harness-files.json"
+STAGING = ".harness-staging"
+LOCK = ".harness-lock"
+
+Manifest = dict[str, list[str]]
+"""For each of our files, the digests that it may have: two while it is being replaced."""
+
+
+def check_folder(out: Path) -> None:
+    """Refuses early what would otherwise be refused after the work."""
+    existing = next(path for path in (out, *out.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise UserError(f"{existing} is a file, so {out} cannot be the output folder.")
+    if not os.access(existing, os.W_OK):
+        raise UserError(f"{existing} is not writable. Choose another folder with --out.")
+
+
+@contextmanager
+def staged(out: Path, note: Callable[[str], None], replace_all: bool) -> Iterator[Path]:
+    """A folder to write in. If the block ends well, its files move into `out`.
+
+    With `replace_all`, our earlier files that were not written again are removed.
+    """
+    out.mkdir(parents=True, exist_ok=True)
+    staging = out / STAGING
+    with FileLock(out / LOCK):
+        shutil.rmtree(staging, ignore_errors=True)
+        staging.mkdir()
+        try:
+            yield staging
+            _move_in(staging, out, note, replace_all)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def _move_in(staging: Path, out: Path, note: Callable[[str], None], replace_all: bool) -> None:
+    old = _read_manifest(out)
+    new = {file.relative_to(staging).as_posix(): [file_digest(file)] for file in files_in(staging)}
+    for name in new.keys() - old.keys():
+        if in_the_way := _obstacle(out, name):
+            raise UserError(
+                f"{in_the_way} was not written by harness, and will not be overwritten. Move it, or "
+                "choose another folder with --out. Finished jobs are in the cache."
+            )
+    stale = old.keys() - new.keys() if replace_all else set()
+    for name in sorted(stale | (old.keys() & new.keys())):
+        if (out / name).is_file() and file_digest(out / name) not in old[name]:
+            note(f"{out / name} was edited, and is kept as {_set_aside(out / name).name}")
+    _write_manifest(out, {name: old.get(name, []) + new.get(name, []) for name in old | new})
+    # The top-level files, which speak for the rest, go last.
+    for name in sorted(new, key=lambda name: "/" not in name):
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (staging / name).replace(out / name)
+    for name in stale:
+        (out / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            for parent in Path(name).parents[:-1]:
+                (out / parent).rmdir()
+    _write_manifest(out, new if replace_all else old | new)
+
+
+def _obstacle(out: Path, name: str) -> Path | None:
+    files_as_folders = (out / p for p in Path(name).parents if (out / p).is_file())
+    return out / name if os.path.lexists(out / name) else next(files_as_folders, None)
+
+
+def _set_aside(file: Path) -> Path:
+    return file.rename(file.with_name(f"{file.stem}.edited-{file_digest(file)[:6]}{file.suffix}"))
+
+
+def _read_manifest(out: Path) -> Manifest:
+    try:
+        listed = dict(json.loads((out / MANIFEST).read_bytes()))
+    except FileNotFoundError:
+        return {}
+    except (ValueError, TypeError):
+        raise UserError(f"{out / MANIFEST} is damaged. Choose another folder with --out.") from None
+    # A folder from elsewhere must not be able to name files outside itself.
+    root = out.resolve()
+    return {name: sums for name, sums in listed.items() if root in (out / name).resolve().parents}
+
+
+def _write_manifest(out: Path, manifest: Manifest) -> None:
+    draft = out / STAGING / f".{MANIFEST}"
+    draft.write_text(json.dumps(manifest, indent=1))
+    draft.replace(out / MANIFEST)

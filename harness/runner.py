@@ -1,0 +1,118 @@
+"""The main job: from a checked suite to results on disk."""
+
+from pathlib import Path
+
+from . import diagnostics
+from .analysis import ModelRun, analyse
+from .digests import files_in
+from .escaping import file_name
+from .gather import gather
+from .plan import Part, Planner
+from .provenance import provenance
+from .publishing import check_folder
+from .reporting import publish_run
+from .results import ClassifierResult, Failure, MetricInfo, Results
+from .session import Session
+from .storage import RESULTS_FILE
+from .study import Study, load_studies
+from .suite import Suite
+from .sweep import Choice, choose
+from .tables import predictions_table, rows_table
+
+
+def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Results:
+    check_folder(out)
+    planners = [planner_for(suite, study, session) for study in load_studies(suite)]
+    for planner in planners:
+        planner.check()
+    choices = [choose(suite, p, session, owners(suite, p.study)) for p in planners]
+    plans = [_plan(suite, p, chosen) for p, chosen in zip(planners, choices, strict=True)]
+    jobs = [part.job for plan in plans for parts in plan.values() for part in parts]
+    failures = session.execute(jobs)
+    session.release_workers()
+    if cached := list(dict.fromkeys(j.owner for j in jobs if j.owner not in session.worked_for)):
+        session.progress.note(f"From the cache: {', '.join(cached)}")
+
+    datasets, tables, models = [], {}, {}
+    for planner, chosen, plan in zip(planners, choices, plans, strict=True):
+        study = planner.study
+        runs = [
+            _model_run(suite, choice, plan.get(name, []), failures, session)
+            for name, choice in chosen.items()
+        ]
+        tables[study.name, None] = rows = rows_table(study.dataset)
+        for index, run in enumerate(runs):
+            if run.gathered is not None:
+                tables[study.name, run.name] = predictions_table(study, rows, run)
+                if run.candidate.traits.exports and (saved := _saved_model(plan[run.name])):
+                    place = f"models/{file_name(study.name)}/{file_name(run.name)}"
+                    models[place], runs[index] = saved, run.exported_to(place)
+        datasets.append(analyse(suite, study, runs, planner.probes, session))
+
+    results = Results(
+        name=suite.name,
+        description=suite.settings.description,
+        suite=suite.resolved(),
+        provenance=provenance([planner.study for planner in planners], command),
+        metric_info={
+            metric.name: MetricInfo(
+                summary=metric.summary, higher_is_better=metric.higher_is_better
+            )
+            for planner in planners
+            for metric in planner.study.metrics
+        },
+        datasets=datasets,
+    )
+    results.attach(tables)
+    if all(c.failure for d in datasets for c in d.classifiers) and (out / RESULTS_FILE).exists():
+        out = out / "failed"
+        session.progress.note("Every classifier failed, so the earlier report is left as it is.")
+    publish_run(results, suite.reporters, out, session, models)
+    return results
+
+
+def planner_for(suite: Suite, study: Study, session: Session) -> Planner:
+    probes = diagnostics.probes(
+        suite.settings, study.name, study.dataset, study.headline, suite.registry
+    )
+    return Planner(study, suite.registry, session.cache, session.scratch, probes)
+
+
+def owners(suite: Suite, study: Study) -> dict[str, str]:
+    """Each classifier's name as progress and errors show it."""
+    several = len(suite.datasets) > 1
+    return {name: f"{name} on {study.name}" if several else name for name in study.candidates}
+
+
+def _plan(suite: Suite, planner: Planner, chosen: dict[str, Choice]) -> dict[str, list[Part]]:
+    return {
+        name: planner.parts(chosen[name].candidate, owner)
+        for name, owner in owners(suite, planner.study).items()
+        if not chosen[name].failure
+    }
+
+
+def _model_run(
+    suite: Suite, choice: Choice, parts: list[Part], failures: dict[str, Failure], session: Session
+) -> ModelRun:
+    candidate, entry = choice.candidate, choice.candidate.entry
+    common = {key: value for key, value in entry.common if key in entry.common.model_fields_set}
+    known = ClassifierResult(
+        name=entry.name,
+        plugin=entry.plugin.name,
+        summary=entry.plugin.summary,
+        options=suite.plain(dict(candidate.options) | common | {"plugin": entry.plugin.name}),
+        trains=candidate.traits.trains,
+        failure=choice.failure or failures.get(parts[0].job.owner),
+        seeds=list(candidate.seeds) if candidate.traits.random else [],
+        trials=choice.trials,
+    )
+    if known.failure:
+        return ModelRun(known, candidate)
+    return ModelRun(known, candidate, *gather(parts, parts[0].job.owner not in session.worked_for))
+
+
+def _saved_model(parts: list[Part]) -> Path | None:
+    job = parts[0].job
+    folder = job.cache.path("models", job.key)
+    return folder if files_in(folder) else None
