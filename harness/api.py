@@ -1,0 +1,135 @@
+"""The Python API: each command as one call."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from . import storage
+from .escaping import file_name
+from .prediction import label_texts
+from .reporting import show
+from .results import Results, RunComparison
+from .runner import run_suite
+from .session import open_session
+from .suite import Source, load_suite
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Folder = str | os.PathLike[str]
+
+
+def run(
+    suite: Source | None = None,
+    *,
+    out: Folder | None = None,
+    only: Sequence[str] = (),
+    cache: bool = True,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    summary: bool = False,
+    **settings: Any,
+) -> Results:
+    """Run a suite, write its report to `out` (default: `reports/<name>`) and return the results.
+
+    `suite` is a file, a bundled suite's name or a mapping. Further keywords set or replace its
+    top-level keys. A dataset may be a DataFrame, or a table that holds one for each split; a
+    classifier may be a function or a scikit-learn estimator. `summary` prints the leaderboard.
+
+    A bad suite or bad data raises `UserError`. A classifier that fails does not: see `status`.
+    """
+    only = [only] if isinstance(only, str) else only
+    loaded = load_suite(*_spelt_out(suite, settings))
+    loaded = loaded.only(only) if only else loaded
+    folder = Path("reports", file_name(loaded.name)) if out is None else Path(out)
+    command = "harness.run(...)"
+    if isinstance(suite, str | os.PathLike) and not settings:
+        typed = Path(suite).name if Path(suite).is_absolute() else str(suite)
+        command = shlex.join(["harness", "run", typed, *(f"--only={name}" for name in only)])
+    with open_session(cache, jobs, scheduler, progress) as session:
+        results = run_suite(loaded, folder, session, command)
+        if summary:
+            show(results, loaded.reporters, results.folder or folder, session)
+    return results
+
+
+def load(folder: Folder) -> Results:
+    """The results that a run stored in `folder`."""
+    return storage.load(Path(folder))
+
+
+def compare(
+    base: Results | Folder, new: Results | Folder, metric: str | None = None
+) -> RunComparison:
+    """Compare two runs on the same rows. `regressed` says whether the new one is worse."""
+    from .diagnostics.comparison import compare_runs
+
+    first, second = (run if isinstance(run, Results) else load(run) for run in (base, new))
+    return compare_runs(first, second, metric)
+
+
+def predict(
+    suite: Source,
+    classifier: str,
+    texts: str | Sequence[str],
+    *,
+    dataset: str | None = None,
+    explain: bool = False,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Label new texts: `text`, `prediction` and, if there are any, `p_<label>` and `explanation`."""
+    import pandas as pd
+
+    texts = [texts] if isinstance(texts, str) else list(texts)
+    loaded = load_suite(*_spelt_out(suite, {}))
+    with open_session(progress=progress) as session:
+        found = label_texts(loaded, classifier, texts, dataset, explain, session)
+    columns: dict[str, Any] = {
+        "text": texts,
+        "prediction": [found.labels[code] for code in found.predicted.codes],
+    }
+    if (probabilities := found.predicted.probabilities) is not None:
+        columns |= {f"p_{label}": probabilities[:, i] for i, label in enumerate(found.labels)}
+    if found.explanations:
+        columns["explanation"] = [found.explanations[row] for row in range(len(texts))]
+    return pd.DataFrame(columns)
+
+
+def _spelt_out(suite: Source | None, settings: dict[str, Any]) -> tuple[Source, dict[str, Any]]:
+    """Writes objects given in place of tables as the tables that they stand for."""
+    if suite is None or isinstance(suite, Mapping):
+        suite, settings = {}, {**(suite or {}), **settings}
+    datasets, classifiers = settings.get("datasets"), settings.get("classifiers")
+    if _is_frame(datasets) or _holds_splits(datasets):
+        datasets = {"data": datasets}
+    if isinstance(datasets, Mapping):
+        settings = settings | {"datasets": {k: _dataset_table(v) for k, v in datasets.items()}}
+    if isinstance(classifiers, list | tuple) and all(isinstance(c, str) for c in classifiers):
+        classifiers = {name: {} for name in classifiers}
+    if isinstance(classifiers, Mapping):
+        tables = {
+            name: value if isinstance(value, Mapping) else {"plugin": "python", "object": value}
+            for name, value in classifiers.items()
+        }
+        settings = settings | {"classifiers": tables}
+    return suite, settings
+
+
+def _is_frame(value: Any) -> bool:
+    return hasattr(value, "columns")
+
+
+def _holds_splits(value: Any) -> bool:
+    keys = ("path", "train", "dev", "test")
+    return isinstance(value, Mapping) and any(_is_frame(value.get(key)) for key in keys)
+
+
+def _dataset_table(value: Any) -> Any:
+    if _is_frame(value):
+        return {"plugin": "files", "path": value}
+    return {"plugin": "files", **value} if _holds_splits(value) else value

@@ -1,0 +1,78 @@
+"""`harness list`."""
+
+import shutil
+import sys
+import textwrap
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..errors import UserError, nearest
+from ..escaping import printable
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+
+def list_plugins(
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[NAME]",
+            help="A plugin or a bundled suite; or `suite` or `classifier`, for the keys of any.",
+        ),
+    ] = None,
+) -> None:
+    """List plugins and bundled suites, or one's options."""
+    from ..registry import KINDS, Registry
+    from ..settings import CommonOptions, Settings
+    from ..suite import bundled_suites, read_toml
+
+    registry, suites = Registry.load(), bundled_suites()
+    summaries = {
+        kind: {key: plugin.summary for key, plugin in getattr(registry, kind).items()}
+        for kind in KINDS
+    } | {"suites": {key: read_toml(path).get("description", "") for key, path in suites.items()}}
+    tables: dict[str, type[BaseModel]] = {"suite": Settings, "classifier": CommonOptions}
+    if name is None:
+        for kind, entries in summaries.items():
+            print(f"{kind.capitalize()}:")
+            for key, summary in entries.items():
+                _wrapped(summary, f"  {key:<22} ")
+        print(printable(registry.broken_note().strip()), end="", file=sys.stderr)
+        return
+    if name in tables:
+        return _show_options(tables[name])
+    kinds = [kind for kind, entries in summaries.items() if name in entries]
+    if not kinds:
+        known = [*tables, *(key for entries in summaries.values() for key in entries)]
+        raise UserError(
+            f"Nothing is named {name!r}. {nearest(name, known)}{registry.broken_note()}"
+        )
+    for kind in kinds:
+        _wrapped(summaries[kind][name], f"{name} ({kind.removesuffix('s')}): ", hang=2)
+        if kind == "suites":
+            print(f"\n{suites[name].read_text(encoding='utf-8')}")
+        elif kind in ("datasets", "classifiers"):
+            _show_options(getattr(registry, kind)[name].options)
+        if kind == "classifiers":
+            print("`harness list classifier` shows the keys that every classifier takes.")
+    return None
+
+
+def _show_options(model: "type[BaseModel]") -> None:
+    from ..catalogue import options_of
+
+    print()
+    for option in options_of(model):
+        default = {"": "", "required": ", required"}.get(option.default, f" = {option.default}")
+        print(printable(f"  {option.name}: {option.type}{default}"))
+        _wrapped(option.description, " " * 6)
+    print(end="\n" if model.model_fields else "  It has no options of its own.\n\n")
+
+
+def _wrapped(text: str, first: str, hang: int | None = None) -> None:
+    width = min(shutil.get_terminal_size().columns, 110)
+    rest = " " * (hang or len(first))
+    lines = textwrap.fill(text, width, initial_indent=first, subsequent_indent=rest)
+    print(printable(lines or first.rstrip()))

@@ -1,0 +1,82 @@
+"""`harness predict`."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..errors import UserError
+from ..escaping import printable, spreadsheet_safe
+from .arguments import SuiteArgument
+
+if TYPE_CHECKING:
+    from ..classifier import Explanation
+
+
+def predict(
+    suite: SuiteArgument,
+    classifier: Annotated[str, typer.Argument(metavar="CLASSIFIER", help="Its name in the suite.")],
+    texts: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]...", help="The texts to label.")
+    ] = None,
+    input_: Annotated[
+        Path | None,
+        typer.Option("--input", metavar="FILE", help="A table of texts, or one text a line."),
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Show each token's part.")] = False,
+    dataset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which, if the suite has several.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
+) -> None:
+    """Label new text with a classifier of a suite.
+
+    Prints the label, its probability and the text, separated by tabs.
+    """
+    from ..prediction import label_texts
+    from ..session import open_session
+    from ..suite import load_suite
+
+    loaded, texts = load_suite(suite), list(texts or [])
+    if input_ is not None:
+        from ..reading import read_texts
+
+        texts += read_texts(input_)
+    if not texts:
+        raise UserError("Give the texts to label as arguments, or a file of them with --input.")
+    with open_session() as session:
+        found = label_texts(loaded, classifier, texts, dataset, explain, session)
+    if explain and not found.explanations:
+        print(f"{printable(classifier)} gives no explanations.", file=sys.stderr)
+    probabilities = found.predicted.probabilities
+    for row, (text, code) in enumerate(zip(texts, found.predicted.codes, strict=True)):
+        record: dict[str, Any] = {"text": text, "prediction": found.labels[code]}
+        why = found.explanations.get(row)
+        if as_json:
+            if probabilities is not None:
+                record["probabilities"] = dict(zip(found.labels, probabilities[row], strict=True))
+            print(json.dumps(record | ({"explanation": asdict(why)} if why else {})))
+        else:
+            confidence = "" if probabilities is None else f"{probabilities[row, code]:.4f}"
+            print(*map(_cell, (record["prediction"], confidence, text)), sep="\t")
+            print(_explained(why) if why else "", end="")
+
+
+def _cell(text: str) -> str:
+    return spreadsheet_safe(" ".join(printable(text).split()))
+
+
+def _explained(why: "Explanation") -> str:
+    tokens = [_cell(token) for token in why.tokens]
+    heading = printable(why.method)
+    width = max(map(len, [heading, *tokens]))
+    names = [printable(name).rjust(8) for name in ("score", *why.trace)]
+    lines = ["  ".join([heading.ljust(width), *names])]
+    for token, score, *trace in zip(tokens, why.scores, *why.trace.values(), strict=False):
+        values = [f"{score:+z.3f}", *(f"{value:z.3f}" for value in trace)]
+        cells = (value.rjust(len(name)) for value, name in zip(values, names, strict=True))
+        lines.append("  ".join([token.ljust(width), *cells]))
+    return "".join(f"    {line}\n" for line in lines)

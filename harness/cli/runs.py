@@ -1,0 +1,110 @@
+"""`harness run`, `report` and `compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .arguments import OpenOption, SuiteArgument
+
+if TYPE_CHECKING:
+    from ..results import Results, RunComparison
+
+
+def run(
+    suite: SuiteArgument,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write. Default: reports/<suite>.")
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Run this classifier alone. Repeatable."),
+    ] = None,
+    no_cache: Annotated[
+        bool, typer.Option("--no-cache", help="Neither read nor write the cache.")
+    ] = False,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Jobs at once. Default: one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
+    ] = None,
+    open_: OpenOption = False,
+) -> None:
+    """Run every classifier of a suite, and write the report."""
+    from .. import api
+
+    results = api.run(
+        suite,
+        out=out,
+        only=only or (),
+        cache=not no_cache,
+        jobs=jobs,
+        scheduler=scheduler,
+        summary=True,
+    )
+    if open_ and results.folder:
+        _open(results.folder / "report.html")
+    raise typer.Exit(results.status)
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that a run wrote.")],
+    open_: OpenOption = False,
+) -> None:
+    """Render stored results again, with no model or corpus."""
+    from ..storage import load
+
+    results = load(folder)
+    assert results.folder is not None
+    _render(results, results.folder, results.suite.get("reporters", []))
+    if open_:
+        _open(results.folder / "report.html")
+
+
+def compare(
+    base: Annotated[Path, typer.Argument(metavar="BASE_DIR", help="The run to compare with.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW_DIR", help="The run in question.")],
+    metric: Annotated[
+        str | None, typer.Option(help="The metric that decides. Default: the one that ranks.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write. Default: NEW_DIR.")
+    ] = None,
+    open_: OpenOption = False,
+) -> None:
+    """Compare two runs row by row. Exit 1 on a regression."""
+    from .. import api
+    from ..publishing import check_folder
+
+    newer = api.load(new)
+    folder = out or newer.folder or new
+    check_folder(folder)
+    comparison = api.compare(base, newer, metric)
+    _render(comparison, folder, None)
+    if open_:
+        _open(folder / "comparison.html")
+    raise typer.Exit(int(comparison.regressed))
+
+
+def _render(subject: "Results | RunComparison", folder: Path, names: list[str] | None) -> None:
+    """With the named reporters that are installed; plugin files are code, and are not loaded."""
+    from ..registry import Registry
+    from ..reporting import render, show
+    from ..session import open_session
+
+    installed = Registry.load().reporters
+    names = [name for name, r in installed.items() if r.default] if names is None else names
+    with open_session() as session:
+        for name in names:
+            if name not in installed:
+                session.progress.note(f"The reporter {name!r} is not installed, and is left out.")
+        reporters = [installed[name] for name in names if name in installed]
+        render(subject, reporters, folder, session)
+        show(subject, reporters, folder, session)
+
+
+def _open(page: Path) -> None:
+    import webbrowser
+
+    webbrowser.open(page.resolve().as_uri())

@@ -1,0 +1,63 @@
+"""Labels new text with a classifier of a suite, fitted as in a run or taken from the cache."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .classifier import Explanation
+from .dataset import Split
+from .errors import ClassifierFailed, UserError
+from .evidence import Predicted
+from .gather import gather
+from .plan import Planner, Target
+from .session import Session
+from .study import load_studies
+from .suite import Suite, require_known
+from .sweep import choose
+
+NEW = "new text"
+
+
+@dataclass(frozen=True)
+class Labelled:
+    labels: tuple[str, ...]
+    predicted: Predicted
+    explanations: dict[int, Explanation]
+
+
+def label_texts(
+    suite: Suite,
+    classifier: str,
+    texts: Sequence[str],
+    dataset: str | None,
+    explain: bool,
+    session: Session,
+) -> Labelled:
+    if not len(texts) or not all(isinstance(text, str) for text in texts):
+        raise UserError("Give one or more texts to label.")
+    suite = suite.only([classifier])
+    names = [name for name in suite.datasets if suite.classifiers_for(name)]
+    if dataset is None and len(names) > 1:
+        raise UserError(f"Say which dataset's {classifier} to use: {', '.join(names)}.")
+    require_known([dataset or names[0]], names, f"{classifier} does not run on")
+    study = next(s for s in load_studies(suite) if s.name == (dataset or names[0]))
+    if study.candidates[classifier][0].traits.stored:
+        raise UserError(f"{classifier} is a file of predictions, so it cannot label new text.")
+    planner = Planner(study, suite.registry, session.cache, session.scratch)
+    choice = choose(suite, planner, session, {classifier: classifier})[classifier]
+    target = Target(NEW, Split(list(texts)))
+    part = planner.single(choice.candidate, classifier, [target], choice.candidate.seeds[0])
+    shards = [
+        replace(shard, key=f"{shard.key}-{session.scratch.root.name}", explain=explain * len(texts))
+        for shard in part.job.shards
+    ]
+    part = replace(part, job=replace(part.job, shards=shards))
+    try:
+        if failure := choice.failure or session.execute([part.job]).get(classifier):
+            raise ClassifierFailed(f"{classifier} failed: {failure.message}\n{failure.traceback}")
+        gathered, _ = gather([part])
+    finally:
+        # The model is worth keeping; answers about the user's passing text are not.
+        for shard in shards:
+            shutil.rmtree(part.job.cache.path("predictions", shard.key), ignore_errors=True)
+    return Labelled(study.dataset.labels, gathered.splits[None][NEW][0], gathered.explanations(NEW))
