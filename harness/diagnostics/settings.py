@@ -7,6 +7,9 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ..options import Options, SuitePath
 
+# The metrics of a behavioural test, and whether higher is better.
+RATES = {"pass_rate": True, "failure_rate": False}
+
 
 def _as_name(value: Any) -> Any:
     """`label = 1` and `value = true` are meant as the words that they show."""
@@ -34,7 +37,7 @@ class AuditSettings(Options):
     near_duplicates: bool = Field(True, description="Look for near duplicates beside exact ones.")
     similarity: float = Field(
         0.8,
-        ge=0.5,
+        ge=0.7,
         le=1,
         description="The Jaccard similarity of character 5-grams that makes a near duplicate.",
     )
@@ -104,7 +107,7 @@ class BehaviourSettings(Scoped):
     cases: list[CaseSettings] = Field([], description="Texts or templates with expected labels.")
     fill: dict[str, Names] = Field({}, description="The words for each slot of the templates.")
     labels: dict[str, Name] = Field(
-        {}, description="From the cases' label names to the corpus's, where they differ."
+        {}, description="From the cases' label names to the corpus's; `\"\"` leaves cases out."
     )
 
     @model_validator(mode="after")

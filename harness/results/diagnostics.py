@@ -28,7 +28,8 @@ class Overlap(Record):
 
     split: str
     source: str
-    """The same as `split` for repeats within it; `trained_on` where there is a `classifier`."""
+    """The same as `split` for repeats within it; `trained_on` where there is a `classifier`;
+    `other folds` under cross-validation."""
     classifier: str | None = None
     exact: int
     """Within a split, the first row of each text is not counted."""
@@ -39,13 +40,14 @@ class Overlap(Record):
 
 
 class CleanScores(Record):
-    """Scores on a split without the rows that this classifier saw, exactly or nearly."""
+    """Scores on a split without the rows that are, exactly or nearly, in the training data."""
 
     split: str
     classifier: str
     removed: int
     rows: int
     scores: dict[str, Estimate]
+    """Undefined where no row is left."""
 
 
 class BalanceShift(Record):
