@@ -1,0 +1,106 @@
+"""Classifiers built on Hugging Face models. torch is imported only when a job builds one."""
+
+from typing import Any
+
+import harness
+
+from ..training.options import check_class_weight
+from .checkpoint import Checkpoint, locate
+from .hypotheses import entailment_column, hypotheses
+from .options import (
+    LIBRARIES,
+    EmbeddingOptions,
+    FinetuneOptions,
+    FrozenOptions,
+    ModelOptions,
+    ZeroShotOptions,
+)
+
+
+def _traits(options: ModelOptions, checkpoint: Checkpoint, **own: Any) -> harness.Traits:
+    return harness.Traits(
+        costly=True,
+        gpu=options.device != "cpu",
+        fingerprint=checkpoint.fingerprint,
+        **{"libraries": LIBRARIES, "pretrained": checkpoint.has_head, **own},
+    )
+
+
+def transformer_traits(options: FrozenOptions, dataset: harness.Dataset) -> harness.Traits:
+    checkpoint = locate(options)
+    checkpoint.require_classifier()
+    return _traits(options, checkpoint, trains=False, pretrained=True, labels=checkpoint.labels)
+
+
+def embedding_traits(options: EmbeddingOptions, dataset: harness.Dataset) -> harness.Traits:
+    check_class_weight(options.class_weight, dataset)
+    return _traits(options, locate(options), libraries=(*LIBRARIES, "scikit-learn"))
+
+
+def finetune_traits(options: FinetuneOptions, dataset: harness.Dataset) -> harness.Traits:
+    return _traits(options, locate(options), random=True, uses_dev=True, exports=True)
+
+
+def zero_shot_traits(options: ZeroShotOptions, dataset: harness.Dataset) -> harness.Traits:
+    hypotheses(options, dataset.labels)
+    checkpoint = locate(options)
+    entailment_column(options, checkpoint)
+    return _traits(options, checkpoint, trains=False, pretrained=True)
+
+
+def build_transformer(options: FrozenOptions, context: harness.Context) -> harness.Classifier[Any]:
+    from .pretrained import Transformer
+
+    return Transformer(options, context)
+
+
+def build_embedding(options: EmbeddingOptions, context: harness.Context) -> harness.Classifier[Any]:
+    from .embedding import Embedding
+
+    return Embedding(options, context)
+
+
+def build_finetune(options: FinetuneOptions, context: harness.Context) -> harness.Classifier[Any]:
+    from .finetune import Finetune
+
+    return Finetune(options, context)
+
+
+def build_zero_shot(options: ZeroShotOptions, context: harness.Context) -> harness.Classifier[Any]:
+    from .zero_shot import ZeroShot
+
+    return ZeroShot(options, context)
+
+
+@harness.hookimpl
+def harness_classifiers() -> list[harness.ClassifierPlugin]:
+    return [
+        harness.ClassifierPlugin(
+            "transformer",
+            "A Hugging Face sequence classifier as it was trained, by name or from a folder.",
+            build_transformer,
+            FrozenOptions,
+            transformer_traits,
+        ),
+        harness.ClassifierPlugin(
+            "embedding",
+            "Logistic regression on the vectors of a frozen Hugging Face encoder.",
+            build_embedding,
+            EmbeddingOptions,
+            embedding_traits,
+        ),
+        harness.ClassifierPlugin(
+            "finetune",
+            "A Hugging Face encoder, fine-tuned on the train split.",
+            build_finetune,
+            FinetuneOptions,
+            finetune_traits,
+        ),
+        harness.ClassifierPlugin(
+            "zero_shot",
+            "An entailment model that is given the labels' names, and no examples.",
+            build_zero_shot,
+            ZeroShotOptions,
+            zero_shot_traits,
+        ),
+    ]

@@ -1,0 +1,118 @@
+"""Each word's share in an answer: gradient x input, for one forward and one backward pass.
+
+Plain gradients through attention weights and normalisation are mostly noise, so both are held
+constant, after Ali et al. (2022), "XAI for Transformers". The model's outputs do not change.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import takewhile
+from typing import Any
+
+import torch
+from torch import Tensor
+
+import harness
+
+from .loading import quiet
+from .network import Network
+from .tokens import Row
+
+METHOD = "gradient x input"
+QUERIES_AND_KEYS = re.compile(r"\.(q|k|query|key)(_lin|_proj)?$")
+# Scripts without spaces go by the character, as the report could not wrap a sentence-long word.
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+LETTER = rf"(?:(?![{UNSPACED}])[\w\u0300-\u036f\u0900-\u0dff])"
+WORD = re.compile(rf"{LETTER}+(?:['’]{LETTER}+)*|\S[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\ufe0f]*")
+
+Target = Callable[[Tensor, list[int]], Tensor]
+
+
+def explain(
+    network: Network,
+    texts: Sequence[str],
+    head: Callable[[Tensor], Tensor] = lambda logits: logits,
+    prefix: str = "",
+) -> list[harness.Explanation] | None:
+    """Of the lead that the predicted label has over the runner-up."""
+    if not network.reader.tokenizer.is_fast:
+        return None  # It cannot say where its tokens lie in the text.
+    rows = network.reader.rows([prefix + text for text in texts], spans=True)
+    scores = token_scores(network, rows, lambda outputs, _: _lead(head(outputs)))
+    return [
+        by_word(text, [(row, values)], len(prefix))
+        for text, row, values in zip(texts, rows, scores, strict=True)
+    ]
+
+
+def _lead(logits: Tensor) -> Tensor:
+    best = logits.topk(2).values
+    return best[:, 0] - best[:, 1]
+
+
+@quiet()
+def token_scores(network: Network, rows: Sequence[Row], target: Target) -> list[list[float]]:
+    """`target` takes a batch's outputs and its positions in `rows`, and gives a number a row."""
+    scores: dict[int, list[float]] = {}
+    with torch.enable_grad(), _watching(network.model) as embedded:
+        for batch in network.batches(rows):
+            embedded.clear()
+            members = [rows[at] for at in batch]
+            total = target(network.forward(members), batch).sum()
+            (gradient,) = torch.autograd.grad(total, embedded[0])
+            values = (gradient.float() * embedded[0].detach()).sum(dim=-1).cpu()
+            if getattr(network.model.config, "model_type", None) == "xlnet":
+                values = values.T  # It puts the tokens before the texts.
+            for at, text in zip(batch, network.by_text(values, members), strict=True):
+                scores[at] = text.tolist()
+    return [scores[at] for at in range(len(rows))]
+
+
+def by_word(
+    text: str, passes: Sequence[tuple[Row, Sequence[float]]], offset: int = 0
+) -> harness.Explanation:
+    """The text's words as they were written, up to where the model stopped reading."""
+    pieces = [
+        (end - 1 - offset, score)
+        for row, scores in passes
+        for (_, end), score in zip(row.spans or (), scores, strict=True)
+        if end > offset
+    ]
+    read = max((last for last, _ in pieces), default=-1)
+    words = list(takewhile(lambda word: word.start() <= read, WORD.finditer(text)))
+    starts = [word.start() for word in words]
+    sums = [0.0] * len(words)
+    for last, score in pieces:
+        if (at := bisect_right(starts, last) - 1) >= 0:
+            sums[at] += score
+    return harness.Explanation(METHOD, [word[0] for word in words], sums)
+
+
+@contextmanager
+def _watching(model: Any) -> Iterator[list[Tensor]]:
+    """Gathers the token embeddings of each pass, and stops the gradients that mislead."""
+    embedded: list[Tensor] = []
+
+    def keep(module: Any, inputs: Any, output: Tensor) -> Tensor:
+        embedded.append(output.detach().requires_grad_())
+        return embedded[-1]
+
+    table = model.get_input_embeddings().weight
+    with ExitStack() as hooks:
+        for name, module in model.named_modules():
+            if isinstance(module, torch.nn.Embedding) and module.weight is table:
+                hooks.enter_context(module.register_forward_hook(keep))
+            elif isinstance(module, torch.nn.LayerNorm):
+                hooks.enter_context(module.register_forward_hook(_constant_scale))
+            elif isinstance(module, torch.nn.Linear) and QUERIES_AND_KEYS.search(name):
+                hooks.enter_context(module.register_forward_hook(lambda _, __, out: out.detach()))
+        yield embedded
+
+
+def _constant_scale(norm: Any, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
+    centred = inputs[0] - inputs[0].mean(dim=-1, keepdim=True)
+    scale = (centred.detach().float().square().mean(dim=-1, keepdim=True) + norm.eps).rsqrt()
+    linear = (centred * scale * (1 if norm.weight is None else norm.weight)).to(output.dtype)
+    return output.detach() + (linear - linear.detach())

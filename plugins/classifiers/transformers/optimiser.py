@@ -1,0 +1,103 @@
+"""AdamW with warm-up, linear decay, clipping and mixed precision."""
+
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .network import Network
+from .options import FinetuneOptions
+
+MAX_GRADIENT_NORM = 1.0
+
+
+class Optimiser:
+    def __init__(self, network: Network, options: FinetuneOptions, steps: int) -> None:
+        self.options, self.steps, self.device = options, steps, network.device
+        model = network.model.requires_grad_(True)
+        self.weights: list[Tensor] = list(model.parameters())
+        # A step meets a few hundred of the table's rows, so it should not pay for the others.
+        table = model.get_input_embeddings()
+        sparse = [table.weight] if network.packed else []
+        if sparse:
+            table.sparse = True
+        tables = {m.weight for m in model.modules() if isinstance(m, torch.nn.Embedding)}
+        dense = [weight for weight in self.weights if weight not in set(sparse)]
+        decayed = {weight for weight in dense if weight.ndim > 1 and weight not in tables}
+        groups = [
+            {"params": [w for w in dense if w in decayed], "weight_decay": options.weight_decay},
+            {"params": [w for w in dense if w not in decayed], "weight_decay": 0.0},
+        ]
+        self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=True)]
+        if sparse:
+            self.parts.append(torch.optim.SparseAdam(sparse))
+        self.precision = precision(self.device, options.mixed_precision)
+        self.scaler = torch.amp.GradScaler(
+            self.device.type, enabled=self.precision == torch.float16
+        )
+
+    def autocast(self) -> AbstractContextManager[Any]:
+        if self.precision == torch.float32:
+            return nullcontext()
+        return torch.autocast(self.device.type, self.precision)
+
+    def backward(self, loss: Tensor) -> None:
+        self.scaler.scale(loss).backward()
+
+    def step(self, number: int) -> None:
+        """Apply the gradients gathered since the last step. `number` counts from 0."""
+        for part in self.parts:
+            self.scaler.unscale_(part)
+        self._clip()
+        for part in self.parts:
+            for group in part.param_groups:
+                group["lr"] = self.rate(number)
+            self.scaler.step(part)
+            part.zero_grad()
+        self.scaler.update()
+
+    def rate(self, number: int) -> float:
+        rising = int(self.options.warmup * self.steps)
+        share = min((number + 1) / (rising + 1), (self.steps - number) / (self.steps - rising))
+        return self.options.learning_rate * share
+
+    def state(self) -> dict[str, Tensor]:
+        state = {
+            f"{at}/{weight}/{name}": torch.as_tensor(value)
+            for at, part in enumerate(self.parts)
+            for weight, values in part.state_dict()["state"].items()
+            for name, value in values.items()
+        }
+        for name, value in self.scaler.state_dict().items():
+            state[f"scaler/0/{name}"] = torch.as_tensor(value)
+        return state
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        owners: dict[str, dict[int, dict[str, Any]]] = {}
+        for key, value in state.items():
+            owner, weight, name = key.split("/")
+            plain = value.item() if value.ndim == 0 else value
+            owners.setdefault(owner, {}).setdefault(int(weight), {})[name] = plain
+        for at, part in enumerate(self.parts):
+            part.load_state_dict({**part.state_dict(), "state": owners.get(str(at), {})})
+        if "scaler" in owners:
+            self.scaler.load_state_dict(owners["scaler"][0])
+
+    def _clip(self) -> None:
+        gradients = []
+        for weight in self.weights:
+            if weight.grad is not None and weight.grad.is_sparse:
+                weight.grad = weight.grad.coalesce()
+                gradients.append(weight.grad.values())
+            elif weight.grad is not None:
+                gradients.append(weight.grad)
+        norm = torch.nn.utils.get_total_norm(gradients)
+        torch._foreach_mul_(gradients, (MAX_GRADIENT_NORM / (norm + 1e-6)).clamp(max=1))
+
+
+def precision(device: torch.device, mixed: bool) -> torch.dtype:
+    if not mixed or device.type != "cuda":
+        return torch.float32
+    native = torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float16
