@@ -1,7 +1,6 @@
 """Grades the classifiers' answers to the behavioural tests."""
 
 from dataclasses import dataclass
-from os.path import commonprefix
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,13 +50,18 @@ def summarise(test: Graded, labels: tuple[str, ...]) -> BehaviourTest:
     )
 
 
+def _first_change(original: str, text: str) -> int:
+    places = (at for at, (old, new) in enumerate(zip(original, text, strict=False)) if old != new)
+    return next(places, min(len(original), len(text)))
+
+
 def _score(test: Graded, classifier: str, labels: tuple[str, ...]) -> BehaviourScore:
     failed = test.failed(classifier)
     expected, given = test.answers[classifier]
     examples = []
     for row in some(np.flatnonzero(failed)):
         text, original = test.probe.texts[row], test.originals and test.originals[row]
-        change = len(commonprefix([text, original])) if original else 0
+        change = _first_change(original, text) if original else 0
         examples.append(
             BehaviourFailure(
                 text=excerpt(text, change),

@@ -55,7 +55,15 @@ def _written(name: str, rule: BehaviourSettings) -> Iterator[Case]:
 
 
 def _read_file(path: Path) -> Iterator[Case]:
-    raise NotImplementedError
+    from ..reading import read_table
+
+    table = read_table(path, wanted=("text", "label"))
+    texts = table.texts(table.require("text", "file"))
+    labels = table.values(table.require("label", "file"))
+    if "" in labels:
+        raise UserError(f"{table.where(labels.index(''))}: the label is empty. Give it one.")
+    column = table.find("test")
+    return map(Case, table.values(column) if column else [""] * len(table), texts, labels)
 
 
 def _corpus_labels(own: set[str], renames: Mapping[str, str], dataset: Dataset) -> dict[str, str]:

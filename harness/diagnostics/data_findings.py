@@ -23,7 +23,7 @@ def data_findings(
     best: str | None,
 ) -> Iterator[Finding]:
     for overlap in audit.overlaps:
-        affected = overlap.classifier or best
+        affected = overlap.classifier or best or ""
         effect = ""
         if overlap.split == evidence.headline and affected in scores:
             effect = _effect(audit, overlap.split, affected, metric.name, scores[affected])

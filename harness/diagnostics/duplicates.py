@@ -29,7 +29,7 @@ class Match:
 
 
 class Duplicates:
-    """Every distinct text gets a number, so that a text is sketched once however often it recurs."""
+    """Each distinct text gets a number, and is sketched once however often it recurs."""
 
     def __init__(self, evidence: Evidence, settings: AuditSettings) -> None:
         self.evidence = evidence

@@ -9,7 +9,7 @@ from ..evidence import Evidence
 from ..metric import BoundMetric
 from ..results import Audit, BehaviourTest, Finding, Slice
 from .data_findings import data_findings
-from .suspects import is_constant
+from .fits import is_constant, mean_score, share_right
 from .wording import counted, percent
 
 # Keeps a trailing model's weaknesses to its own card, off the report's first screen.
@@ -38,7 +38,7 @@ def list_findings(
         kinds = (
             _weak_slices(name, slices),
             _failed_tests(name, behaviour),
-            _missed_classes(name, evidence),
+            _missed_class(name, evidence) if name == best else (),
             _truncation(name, evidence),
         )
         weight = 1 if name == best else TRAILING
@@ -53,13 +53,13 @@ def _worst_first(findings: list[Finding]) -> list[Finding]:
 
 
 def _headline_scores(evidence: Evidence, metric: BoundMetric) -> dict[str, float]:
-    scores = {}
-    for name, model in evidence.models.items():
-        if (split := evidence.headline) and split in model.splits:
-            values = [stats.score(metric, evidence.truths[split], f) for f in model.splits[split]]
-            if defined := [value for value in values if value is not None]:
-                scores[name] = float(np.mean(defined))
-    return scores
+    split = evidence.headline or ""
+    scores = {
+        name: mean_score(metric, evidence.truths[split], model.splits[split])
+        for name, model in evidence.models.items()
+        if split in model.splits
+    }
+    return {name: score for name, score in scores.items() if score is not None}
 
 
 def _weak_slices(name: str, slices: list[Slice]) -> Iterator[Finding]:
@@ -96,13 +96,13 @@ def _failed_tests(name: str, tests: list[BehaviourTest]) -> Iterator[Finding]:
         yield Finding(kind="behaviour", severity=min(0.9, severity), classifier=name, text=text)
 
 
-def _missed_classes(name: str, evidence: Evidence) -> Iterator[Finding]:
+def _missed_class(name: str, evidence: Evidence) -> Iterator[Finding]:
     """The class with the lowest recall, if that is low and surely below the other rows'."""
     split = evidence.headline
     if split is None or not (fits := evidence.models[name].splits.get(split)):
         return
     truth = evidence.truths[split]
-    right = np.mean([fit.codes == truth.codes for fit in fits], axis=0)
+    right = share_right(truth, fits)
     support, hits = np.bincount(truth.codes), np.bincount(truth.codes, right)
     # Adding successes keeps a class of a few rows from coming last by chance.
     worst = int(((hits + 4) / (support + 4)).argmin())

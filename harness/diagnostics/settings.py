@@ -163,7 +163,9 @@ class CheckSettings(Scoped):
 
 
 class DiagnosticSettings(Options):
-    audit: AuditSettings = Field(AuditSettings(), description="Settings of the data audit.")
+    audit: AuditSettings = Field(
+        AuditSettings.model_validate({}), description="Settings of the data audit."
+    )
     slices: dict[str, SliceSettings] = Field({}, description="Parts of the data to score apart.")
     behaviour: dict[str, BehaviourSettings] = Field({}, description="Behavioural tests.")
     checks: list[CheckSettings] = Field([], description="Conditions that the run must meet.")

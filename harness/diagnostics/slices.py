@@ -9,10 +9,11 @@ from .. import stats
 from ..evidence import Codes, Evidence, Predicted, Truth
 from ..metric import BoundMetric
 from ..results import Estimate, Slice, Weakness
+from ..stats import Floats
 from .candidates import MIN_ROWS, candidate_slices
 from .selection import Selection, named_slices
 from .settings import DiagnosticSettings
-from .weakness import ErrorTest, Floats
+from .weakness import ErrorTest
 
 ALPHA = 0.05
 # Half of the chance of a false report goes to the named slices, and half to the search.
@@ -28,9 +29,9 @@ Models = Mapping[str, Sequence[Predicted]]
 def score_slices(
     settings: DiagnosticSettings, evidence: Evidence, metric: BoundMetric
 ) -> list[Slice]:
-    split = evidence.headline
+    split = evidence.headline or ""
     models = {name: m.splits[split] for name, m in evidence.models.items() if split in m.splits}
-    if split is None or not models:
+    if not models:
         return []
     rows, truth = evidence.dataset.splits[split], evidence.truths[split]
     test = ErrorTest(rows.texts, truth, models)

@@ -10,6 +10,7 @@ from ..evidence import Answers, Codes, Evidence, Predicted
 from ..results import Suspect
 from .duplicates import Duplicates
 from .examples import row_ref
+from .fits import is_constant
 
 Floats = NDArray[np.floating[Any]]
 
@@ -65,12 +66,6 @@ def _is_held_out(model: Answers, split: str, evidence: Evidence) -> bool:
     unknown_past = model.traits.pretrained and model.trained_on is None
     may_have_seen = split == "train" or (unknown_past and split in evidence.dataset.made)
     return split in model.splits and not may_have_seen
-
-
-def is_constant(fits: Sequence[Predicted]) -> bool:
-    """Whether the answers are the same whatever the text."""
-    answers = [fit.codes if fit.probabilities is None else fit.probabilities for fit in fits]
-    return all((values == values[0]).all() for values in answers)
 
 
 def opinion(fits: Sequence[Predicted], classes: int) -> Floats:

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import betainc
 
 from ..evidence import Codes, Predicted, Truth, encode
-
-Floats = NDArray[np.float64]
+from ..stats import Floats
+from .fits import share_right
 
 # A slice that lies in fewer groups speaks of those groups, not of its texts.
 MIN_GROUPS = 5
@@ -28,9 +27,7 @@ class ErrorTest:
     ) -> None:
         self.truth = truth
         # A column for each model: the share of its seeds that got each row wrong.
-        self.errors = np.column_stack(
-            [np.mean([fit.codes != truth.codes for fit in fits], 0) for fits in models.values()]
-        )
+        self.errors = 1 - np.column_stack([share_right(truth, fits) for fits in models.values()])
         numbers = encode(texts, list(dict.fromkeys(texts)))
         self.weights = 1 / np.bincount(numbers)[numbers]
         self.total = self.weights.sum()
