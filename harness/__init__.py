@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .api import load as load
     from .api import predict as predict
     from .api import run as run
+    from .cache import cache_dir as cache_dir
     from .classifier import Classifier as Classifier
     from .classifier import Explanation as Explanation
     from .classifier import Facts as Facts
@@ -45,7 +46,6 @@ if TYPE_CHECKING:
     from .preprocessing import preprocess as preprocess
     from .references import Reference as Reference
     from .results import Results as Results
-    from .cache import cache_dir as cache_dir
 
 __version__ = "0.1.0"
 

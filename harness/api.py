@@ -82,7 +82,7 @@ def predict(
     explain: bool = False,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """Label new texts: `text`, `prediction` and, if there are any, `p_<label>` and `explanation`."""
+    """Label new texts: `text`, `prediction` and any `p_<label>` and `explanation`."""
     import pandas as pd
 
     texts = [texts] if isinstance(texts, str) else list(texts)

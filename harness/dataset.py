@@ -95,7 +95,7 @@ class Dataset:
     made: tuple[str, ...] = ()
     """The splits that the harness made, as against those that were given or published."""
     folds: NDArray[np.int64] | None = None
-    """For cross-validation: the fold of each row of `test`, which is then the only labelled split."""
+    """For cross-validation: the fold of each row of `test`, then the only labelled split."""
     aliases: Mapping[str, str] = field(default_factory=dict)
     """A value in the source files to its label name, where they differ."""
     submission: Submission = Submission()

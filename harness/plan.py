@@ -1,26 +1,22 @@
 """Turns a study into jobs, each under a key that covers all that can change its answers."""
 
 import math
-import sys
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
-from importlib.metadata import PackageNotFoundError, version
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .cache import Cache
 from .dataset import Split
-from .digests import digest, source_digest
+from .digests import digest
 from .errors import UserError
 from .execution.job import Job, Recipe, Shard
 from .identity import identity
 from .labels import LabelMap
 from .loading import DEV_SHARE
-from .references import Reference
 from .registry import Registry
 from .splitting import hold_out, nested_subsets
 from .study import Candidate, Study
@@ -121,7 +117,7 @@ class Planner:
 
     def target(self, name: str) -> Target:
         truth = self.study.truths.get(name)
-        return Target(name, self.study.dataset.splits[name], truth=truth and truth.codes)
+        return Target(name, self.study.dataset.splits[name], truth=truth.codes if truth else None)
 
     @cached_property
     def _probes(self) -> list[Target]:
@@ -167,7 +163,7 @@ class Planner:
         if sizes and sizes[-1] > len(train):
             raise UserError(
                 f"train_sizes: {sizes[-1]:,} is more than the {len(train):,} rows that "
-                f"{self.study.name} has to train on. All of them are always run; list smaller sizes."
+                f"{self.study.name} has to train on. List smaller sizes; all rows are always run."
             )
         sizes = [size for size in sizes if size < len(train)]
         rows = nested_subsets(train, sizes, 0) if sizes else {}

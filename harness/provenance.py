@@ -18,10 +18,11 @@ def provenance(studies: Sequence[Study], command: str) -> Provenance:
         *(c.traits.libraries for s in studies for trials in s.candidates.values() for c in trials)
     )
     versions = {name: found for name in sorted(libraries) if (found := library_version(name))}
+    system = f"{platform.system()} {platform.machine()}"
     memory = psutil.virtual_memory().total / 2**30
     return Provenance(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         command=command,
         versions={"harness": __version__, "python": platform.python_version(), **versions},
-        hardware=f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, {memory:.0f} GiB",
+        hardware=f"{system}, {os.cpu_count()} cores, {memory:.0f} GiB",
     )

@@ -53,8 +53,8 @@ def _move_in(staging: Path, out: Path, note: Callable[[str], None], replace_all:
     for name in new.keys() - old.keys():
         if in_the_way := _obstacle(out, name):
             raise UserError(
-                f"{in_the_way} was not written by harness, and will not be overwritten. Move it, or "
-                "choose another folder with --out. Finished jobs are in the cache."
+                f"{in_the_way} was not written by harness, and will not be overwritten. Move it, "
+                "or choose another folder with --out. Finished jobs are in the cache."
             )
     stale = old.keys() - new.keys() if replace_all else set()
     for name in sorted(stale | (old.keys() & new.keys())):

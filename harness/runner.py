@@ -1,6 +1,7 @@
 """The main job: from a checked suite to results on disk."""
 
 from pathlib import Path
+from typing import Any
 
 from . import diagnostics
 from .analysis import ModelRun, analyse
@@ -33,7 +34,8 @@ def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Result
     if cached := list(dict.fromkeys(j.owner for j in jobs if j.owner not in session.worked_for)):
         session.progress.note(f"From the cache: {', '.join(cached)}")
 
-    datasets, tables, models = [], {}, {}
+    datasets, models = [], {}
+    tables: dict[tuple[str, str | None], Any] = {}
     for planner, chosen, plan in zip(planners, choices, plans, strict=True):
         study = planner.study
         runs = [

@@ -58,6 +58,6 @@ def predictions_table(study: Study, rows: pa.Table, run: ModelRun) -> pa.Table:
                     columns |= dict(zip(names, fit.probabilities.T, strict=True))
                 tables.append(pa.table(columns))
     if not tables:
-        names = ("split", "train_size", "seed", "id", "label", "prediction")
-        return pa.table({name: pa.nulls(0) for name in names})
+        empty = ("split", "train_size", "seed", "id", "label", "prediction")
+        return pa.table({name: pa.nulls(0) for name in empty})
     return pa.concat_tables(tables, promote_options="default")

@@ -111,7 +111,8 @@ class Verdict:
             yield f"{leader} was tuned on {self.split}, which flatters this score."
         for overlap in self.audit.overlaps:
             if (overlap.split, overlap.classifier) == (self.split, leader) and overlap.exact:
-                yield f"{leader} was trained on {overlap.exact:,} of these rows{self._clean(leader)}."
+                clean = self._clean(leader)
+                yield f"{leader} was trained on {overlap.exact:,} of these rows{clean}."
 
     def _clean(self, name: str) -> str:
         for clean in self.audit.clean:

@@ -42,7 +42,8 @@ def list_plugins(
         print(printable(registry.broken_note().strip()), end="", file=sys.stderr)
         return
     if name in tables:
-        return _show_options(tables[name])
+        _show_options(tables[name])
+        return
     kinds = [kind for kind, entries in summaries.items() if name in entries]
     if not kinds:
         known = [*tables, *(key for entries in summaries.values() for key in entries)]
@@ -57,7 +58,6 @@ def list_plugins(
             _show_options(getattr(registry, kind)[name].options)
         if kind == "classifiers":
             print("`harness list classifier` shows the keys that every classifier takes.")
-    return None
 
 
 def _show_options(model: "type[BaseModel]") -> None:
