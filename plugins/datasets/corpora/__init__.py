@@ -5,7 +5,7 @@ from typing import Any
 
 import harness
 
-from . import published
+from . import published, quora
 from .manifest import Corpus, corpora
 
 Reader = Callable[[Corpus, Any], harness.Dataset]
@@ -16,6 +16,7 @@ READERS: dict[str, tuple[Reader, type[harness.Options]]] = {
     "banking77": (published.banking77, harness.Options),
     "glue_sst2": (published.glue_sst2, harness.Options),
     "product_reviews": (published.product_reviews, harness.Options),
+    "quora": (quora.quora, quora.QuoraOptions),
     "sms_spam": (published.sms_spam, harness.Options),
     "sst": (published.sst, harness.Options),
     "tweeteval/emotion": (published.tweeteval, harness.Options),
@@ -34,4 +35,4 @@ def _plugin(corpus: Corpus) -> harness.DatasetPlugin:
 
 @harness.hookimpl
 def harness_datasets() -> list[harness.DatasetPlugin]:
-    return [_plugin(corpus) for corpus in corpora() if corpus.folder in READERS]
+    return [_plugin(corpus) for corpus in corpora()]

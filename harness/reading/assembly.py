@@ -1,0 +1,222 @@
+"""Reads a dataset's files together, so that they agree on columns and classes."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..dataset import Dataset, Split
+from ..errors import UserError, listing, nearest
+from . import classes
+from .classes import Classes, class_key
+from .columns import Columns, choose
+from .formats import read_table
+from .rows import check_unique, rows_of
+from .settings import FileSettings, RowSettings, split_name
+from .table import Table, counted
+
+# What Hugging Face writes where labels are withheld.
+WITHHELD = "-1"
+MAX_SPLITS = 50
+
+
+@dataclass(frozen=True)
+class Reading:
+    dataset: Dataset
+    """The splits as given: none is made here."""
+    tables: dict[str, Table]
+    columns: dict[str, Columns]
+    """Like `tables`, by the name of the source."""
+
+
+@dataclass
+class _Part:
+    """The rows of one split, while their labels are still the file's values."""
+
+    table: Table
+    columns: Columns
+    rows: Split
+    places: Any
+    title: str
+    counts: Counter[str] = field(init=False)
+    """Of the values that are labels."""
+
+    def __post_init__(self) -> None:
+        self.counts = Counter(self.rows.labels or ())
+        del self.counts[""]
+        if self.columns.label in self.table.class_names:
+            del self.counts[WITHHELD]
+
+
+def read_rows(source: Any, settings: RowSettings | None = None) -> Split:
+    """All rows of one file. The text and label columns are inferred."""
+    reading = read_splits({"rows": source}, settings or RowSettings(), by_column=False)
+    return reading.dataset.splits["rows"]
+
+
+def read_splits(
+    sources: Mapping[str, Any],
+    settings: RowSettings,
+    files: FileSettings | None = None,
+    by_column: bool = False,
+) -> Reading:
+    """A split for each source. With `by_column`, a split column divides the first source."""
+    tables: dict[str, Table] = {}
+    columns: dict[str, Columns] = {}
+    parts: dict[str, _Part] = {}
+    notes: list[str] = []
+    for name, source in sources.items():
+        first = next(iter(columns.values()), None)
+        table = tables[name] = read_table(source, files, settings.named(), f"the table {name!r}")
+        own = settings.model_copy(update={"split": None}) if first else settings
+        chosen = columns[name] = choose(table, own, first)
+        title = Path(table.source).name if table.format != "table" else name
+        notes += [f"{title}: {note}" for note in (*table.notes, *_inferred(table, chosen, own))]
+        whole = _Part(table, chosen, rows_of(table, chosen), range(len(table)), title)
+        divided = by_column and not first and chosen.split is not None
+        new = _by_split_column(whole, notes) if divided else {name: whole}
+        if twice := [split for split in new if split in parts]:
+            raise UserError(f"The split {twice[0]!r} is both in the split column and a file.")
+        parts |= new
+    return Reading(_labelled(parts, settings, notes), tables, columns)
+
+
+def _inferred(table: Table, chosen: Columns, settings: RowSettings) -> Iterator[str]:
+    if not settings.text and chosen.text[0].casefold() != "text" and len(table.names) > 1:
+        yield f"The text is taken from the column {chosen.text[0]!r}."
+    if settings.label is None and chosen.label and chosen.label.casefold() != "label":
+        yield f"The label is taken from the column {chosen.label!r}."
+    if settings.id is None and "id" in table.names:
+        yield 'Rows are numbered from 0; `id = "id"` would use the file\'s own ids.'
+
+
+def _by_split_column(whole: _Part, notes: list[str]) -> dict[str, _Part]:
+    table, column = whole.table, str(whole.columns.split)
+    values = table.values(column)
+    spelling: dict[str, str] = {}
+    names = {v: spelling.setdefault(v.casefold(), split_name(v)) for v in dict.fromkeys(values)}
+    if "" in names:
+        raise UserError(
+            f"{table.where(values.index(''))}: the split is empty. Fill in {column!r} on every row."
+        )
+    if len(names) > MAX_SPLITS:
+        raise UserError(
+            f"split: {column!r} in {table.source} has {len(names):,} different values, past the "
+            f"limit of {MAX_SPLITS} splits. To keep rows together, name it as `group`."
+        )
+    sides = np.array([names[value] for value in values], dtype=object)
+    notes.append(f"{whole.title}: The column {column!r} gives each row's split.")
+    parts = {}
+    for name in dict.fromkeys(names.values()):
+        rows = np.flatnonzero(sides == name)
+        parts[name] = _Part(table, whole.columns, whole.rows.take(rows), rows, name)
+    return parts
+
+
+def _labelled(parts: dict[str, _Part], settings: RowSettings, notes: list[str]) -> Dataset:
+    for part in parts.values():
+        if part.columns.id is not None:
+            check_unique(part.rows.ids, part.table.source)
+    _forget_withheld(list(parts.values()), settings)
+    counts = sum((part.counts for part in parts.values()), Counter[str]())
+    renames = _renames(list(parts.values()), settings.labels)
+    _check(list(parts.values()), counts, renames)
+    found = Classes.of(counts, renames)
+    notes += found.notes
+    splits = {name: _named(part, found, notes) for name, part in parts.items()}
+    notes += _across_splits(splits)
+    positive = _positive(settings.positive, found)
+    return Dataset(splits, found.order, positive, notes=tuple(notes), aliases=found.aliases)
+
+
+def _forget_withheld(parts: list[_Part], settings: RowSettings) -> None:
+    """A split that is all -1 has no labels, unless -1 is a class beside others elsewhere."""
+
+    def keys(part: _Part) -> set[str]:
+        return set(map(class_key, part.counts)) if len(part.counts) < 100 else set()
+
+    if WITHHELD not in settings.labels and not any(keys(part) > {WITHHELD} for part in parts):
+        for part in parts:
+            if keys(part) == {WITHHELD}:
+                part.counts.clear()
+
+
+def _renames(parts: list[_Part], chosen: Mapping[str, str]) -> dict[str, str]:
+    """The class names that the files carry, under the suite's own `labels`."""
+    carried = {tuple(part.table.class_names.get(part.columns.label or "", ())) for part in parts}
+    if len(carried := carried - {()}) > 1:
+        lists = " and ".join(map(listing, sorted(carried)))
+        raise UserError(f"The files number their classes differently: {lists}. Save the names.")
+    names = next(iter(carried), ())
+    own = {str(at): chosen.get(name, name) for at, name in enumerate(names)}
+    return own | {value: name for value, name in chosen.items() if value not in names}
+
+
+def _check(parts: list[_Part], counts: Counter[str], renames: Mapping[str, str]) -> None:
+    largest = max(parts, key=lambda part: part.counts.total())
+    where = (largest.table.source, str(largest.columns.label))
+    if len(counts) > classes.MAX_CLASSES:
+        classes.check_classes(largest.counts, *where)
+        classes.check_count(len(counts), *where)
+    if (several := classes.first_with_several(counts, renames)) is not None:
+        part = next(part for part in parts if several in part.counts)
+        row = part.places[(part.rows.labels or []).index(several)]
+        raise classes.multi_label_error(part.table.where(row), several)
+    if not renames:
+        classes.check_classes(largest.counts, *where)
+
+
+def _named(part: _Part, found: Classes, notes: list[str]) -> Split:
+    """The rows with their classes, less those that have none."""
+    rows, title = part.rows, part.title
+    if not part.counts or rows.labels is None:
+        notes.append(f"{title}: There are no labels, so it gets predictions but no scores.")
+        rows = replace(rows, labels=None)
+    else:
+        if missing := len(rows) - part.counts.total():
+            row = next(at for at, value in enumerate(rows.labels) if value not in part.counts)
+            first = f"{part.table.unit} {part.table.places[part.places[row]]:,}"
+            notes.append(f"{title}: Skipped {counted(missing, 'row')} with no label, from {first}.")
+        if unwanted := sum(n for value, n in part.counts.items() if not found.of_value[value]):
+            notes.append(f"{title}: Left out {counted(unwanted, 'row')}, as `labels` says.")
+        if missing or any(found.of_value[value] != value for value in part.counts):
+            labels = [found.of_value.get(value, "") for value in rows.labels]
+            rows = replace(rows, labels=labels)
+            if missing or unwanted:
+                rows = rows.take([at for at, label in enumerate(labels) if label])
+    if empty := rows.texts.count("") + sum(map(str.isspace, rows.texts)):
+        if empty == len(rows):
+            raise UserError(f"text: {listing(part.columns.text)} is empty in all of {title}.")
+        notes.append(f"{title}: Kept {counted(empty, 'row')} with an empty text.")
+    return rows
+
+
+def _across_splits(splits: Mapping[str, Split]) -> Iterator[str]:
+    train = splits.get("train")
+    if train is None or train.labels is None or len(splits) == 1:
+        return
+    taught, groups = set(train.labels), set(train.groups or ())
+    for name, split in splits.items():
+        own = set(split.labels or ())
+        if own and not own & taught:
+            raise UserError(
+                f"The labels of {name} are {listing(sorted(own))}, but those of train are "
+                f"{listing(sorted(taught))}. Say which is which with `labels`."
+            )
+        if unseen := sorted(own - taught):
+            yield f"{name} has labels that train lacks: {listing(unseen)}."
+        if name != "train" and (shared := groups.intersection(split.groups or ())):
+            yield f"{name} shares {counted(len(shared), 'group')} with train, as given."
+
+
+def _positive(chosen: str | None, found: Classes) -> str | None:
+    if chosen is None:
+        return None
+    known = {class_key(value): name for value, name in found.of_value.items() if name}
+    known |= {class_key(name): name for name in found.order}
+    if class_key(chosen) not in known:
+        raise UserError(f"positive: there is no label {chosen!r}. {nearest(chosen, found.order)}")
+    return known[class_key(chosen)]

@@ -1,0 +1,192 @@
+"""Chooses the text and label columns where there is no doubt, and otherwise lists candidates."""
+
+import re
+from dataclasses import dataclass
+
+from ..errors import UserError, listing
+from .limits import MAX_CLASSES
+from .settings import Column, RowSettings, split_name
+from .table import Table, name_key
+
+TEXT_NAMES = re.compile(
+    r"(.+_)?(text|texte|texto|sentence|review|message|content|body|tweet|comment|question|query|"
+    r"utterance|document|description|sms|feedback|headline|phrase)s?"
+)
+LABEL_NAMES = re.compile(
+    r"(.+_)?(labels?|class|category|target|sentiment|intent|topic|emotion|polarity|rating|stars)|y"
+)
+ID_NAMES = re.compile(r"(.+_)?(id|idx|index|uuid|guid|qid)|unnamed:_0|column_1")
+NOT_PROSE = re.compile(r"[\d\s.,:/+TZ-]*([AP]M|UTC)?|\S+://\S+|\S+@\S+|[\da-fA-F-]{16,}")
+NUMBER = re.compile(r"\s*[+-]?\d+([.,]\d+)?\s*")
+PROFILED_ROWS = 5_000
+
+
+def is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell))
+
+
+def is_id_name(name: str) -> bool:
+    return bool(ID_NAMES.fullmatch(name_key(name)))
+
+
+def is_familiar(key: str) -> bool:
+    """Whether a cell is a usual name for a column. A sentence that ends in `review` is not."""
+    usual = any(names.fullmatch(key) for names in (TEXT_NAMES, LABEL_NAMES, ID_NAMES))
+    return key in ("split", "prediction") or (usual and key.count("_") <= 1)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Names in one table."""
+
+    text: tuple[str, ...]
+    label: str | None
+    id: str | None
+    group: str | None
+    split: str | None
+    kept: dict[str, str]
+    """By the name that the suite uses."""
+
+
+def choose(table: Table, settings: RowSettings, like: Columns | None = None) -> Columns:
+    """The columns of `table`. `like` is the choice in the first file of the same dataset."""
+
+    def named(option: str) -> str | None:
+        column = getattr(settings, option)
+        return None if column is None else table.require(column, option)
+
+    key, group = named("id"), named("group")
+    split = named("split") or _split_column(table)
+    label = None if settings.label is None else table.find(settings.label)
+    if like and len(table.names) == 1:
+        label = None
+    taken = {key, group, split}
+    text = choose_text(table, settings.text, taken | {label}, like)
+    if label in text:
+        raise UserError(f"{table.source}: {label!r} cannot be both the text and the label.")
+    kept = {str(column): table.require(column, "columns") for column in settings.columns}
+    free = [name for name in table.names if name not in {*taken, *text}]
+    if label is None and like:
+        label = _later_label(table, free, like)
+    elif label is None:
+        label = named("label") or _first_label(table, free, set(kept.values()))
+    return Columns(text, label, key, group, split, kept)
+
+
+def choose_text(
+    table: Table, asked: tuple[Column, ...], taken: set[str | None], like: Columns | None = None
+) -> tuple[str, ...]:
+    if len(table.names) == 1 and not table.header and (like or not asked):
+        return (table.names[0],)
+    if asked:
+        return tuple(table.require(column, "text") for column in asked)
+    if like and table.header and (same := table.find(like.text[0])):
+        return (same,)
+    free = [name for name in table.names if name not in taken]
+    if (exact := table.find("text")) in free:
+        return (str(exact),)
+    samples = {name: list(filter(None, table.sample(name, PROFILED_ROWS))) for name in free}
+    candidates = [
+        name
+        for name, values in samples.items()
+        if _is_prose(values) or (TEXT_NAMES.fullmatch(name_key(name)) and _varies(values))
+    ]
+    others = [name for name in free if not _is_label_name(name) and not is_id_name(name)]
+    candidates = [name for name in candidates if name in others] or candidates
+    if not candidates and len(others) == 1 and not all(map(is_number, samples[others[0]])):
+        candidates = others
+    if not candidates and len(free) == 2:
+        candidates = [name for name in others if _varies(samples[name])]
+    if len(candidates) != 1:
+        raise _in_doubt(table, "text", candidates)
+    return (candidates[0],)
+
+
+def _first_label(table: Table, free: list[str], kept: set[str]) -> str | None:
+    for decisive in ("label", "labels"):
+        if (name := table.find(decisive)) in free:
+            return name
+    free = [name for name in free if name not in kept]
+    named = [name for name in free if _is_label_name(name) or name in table.class_names]
+    if len(named) == 1 and (name_key(named[0]) == "target" or named[0] in table.class_names):
+        return named[0]
+    candidates = [name for name in free if name in named or _is_categorical(table, name)]
+    if not candidates:
+        # In a small file no value need come twice.
+        candidates = [name for name in free if len(free) == 1 and _is_short_words(table, name)]
+    if len(candidates) > 1:
+        raise _in_doubt(table, "label", candidates)
+    return candidates[0] if candidates else None
+
+
+def _later_label(table: Table, free: list[str], like: Columns) -> str | None:
+    """A later file may lack labels, but must not pass for unlabelled by naming them otherwise."""
+    if like.label is None or not table.header:
+        return _first_label(table, free, set())
+    if same := table.find(like.label):
+        return same
+    if like.label.isdigit() or like.label == "label":
+        return _first_label(table, [name for name in free if _is_label_name(name)], set())
+    if rivals := [name for name in free if _is_label_name(name)]:
+        if rivals == ["label"]:
+            return "label"
+        raise UserError(
+            f"{table.source} has no column {like.label!r}, but has {listing(rivals)}. Give the "
+            "label column one name in all files, or remove these to leave the split unlabelled."
+        )
+    return None
+
+
+def _split_column(table: Table) -> str | None:
+    name = table.find("split")
+    sides = set(map(split_name, set(table.values(name)))) if name else set()
+    return name if sides & {"train", "test"} else None
+
+
+def _is_label_name(name: str) -> bool:
+    return bool(LABEL_NAMES.fullmatch(name_key(name)))
+
+
+def _varies(values: list[str]) -> bool:
+    return len(set(values)) > min(len(values) / 2, 200)
+
+
+def _is_prose(values: list[str]) -> bool:
+    """Mostly distinct, and mostly several words or a script that has no spaces."""
+    wordy = sum(
+        (" " in value or (len(value) > 5 and not value.isascii()))
+        and not NOT_PROSE.fullmatch(value)
+        for value in values
+    )
+    return wordy > len(values) / 2 and _varies(values)
+
+
+def _is_categorical(table: Table, name: str) -> bool:
+    values = list(filter(None, table.sample(name, PROFILED_ROWS)))
+    distinct = {value.casefold() for value in values}
+    mostly_filled = len(values) * 10 > min(len(table), PROFILED_ROWS / 2)
+    few = 2 <= len(distinct) <= min(MAX_CLASSES, len(values) * 0.6)
+    return few and mostly_filled and not is_id_name(name)
+
+
+def _is_short_words(table: Table, name: str) -> bool:
+    values = table.sample(name, PROFILED_ROWS)
+    numbered = values in ([str(n + start) for n in range(len(values))] for start in (0, 1))
+    if is_id_name(name) or (numbered and len(values) > 2) or not any(values):
+        return False
+    return (len(values) < 20 or len(set(values)) == 1) and not _is_prose(values)
+
+
+def _in_doubt(table: Table, role: str, candidates: list[str]) -> UserError:
+    choices = candidates or table.names
+    shown = listing(choices) if table.header else ", ".join(choices)
+    problem = (
+        f"the {role} column could be any of {shown}"
+        if candidates
+        else f"no column looks like the {role}. The columns are {shown}"
+    )
+    example = f'"{choices[0]}"' if table.header else choices[0]
+    return UserError(
+        f"{table.source}: {problem}. Name it, as in `{role} = {example}` in a suite or "
+        f"`--{role} {example}` in a command."
+    )

@@ -1,0 +1,72 @@
+"""From a file to its bytes, and from those to UTF-8 with `\\n` line ends."""
+
+import bz2
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import chardet
+
+from ..errors import UserError
+from .limits import check_size
+
+OPENERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "ascii", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "cp1251", "gb18030"),
+)
+PIECE_BYTES = 16 << 20
+
+
+def suffix_of(path: Path) -> str:
+    """`.csv` for `Tickets.CSV.gz`."""
+    packed = path.suffix.lower() in OPENERS
+    return (path.with_suffix("") if packed else path).suffix.lower()
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, unpacked."""
+    try:
+        size = path.stat().st_size
+        check_size(path, size, size)
+        opener = OPENERS.get(path.suffix.lower())
+        if opener is None:
+            return path.read_bytes()
+        pieces: list[bytes] = []
+        with opener(path) as file:
+            while piece := file.read(PIECE_BYTES):
+                pieces.append(piece)
+                check_size(path, sum(map(len, pieces)), size)
+        return b"".join(pieces)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        cause = (
+            getattr(error, "strerror", None) or f"it is damaged, or not packed as named ({error})"
+        )
+        raise UserError(f"Cannot read {path}: {cause}.") from None
+
+
+def as_utf8(path: Path, data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """`data` in UTF-8 without a byte-order mark, and the encoding that it was in."""
+    encoding = encoding or _detect(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(
+            f"{path}, line {line:,}: this is not {encoding} text. Save the file as UTF-8, or set "
+            "`encoding`, or `format` if it is not a text file."
+        ) from None
+    data = (data if encoding == "utf-8" else text.encode()).removeprefix(b"\xef\xbb\xbf")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data, encoding
+
+
+def _detect(data: bytes) -> str:
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False
+    )["encoding"]
+    return "utf-8" if found in (None, "ascii") else str(found)

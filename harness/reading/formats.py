@@ -1,0 +1,102 @@
+"""Finds a source's format and reads it into a `Table`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+from . import lines
+from .columnar import read_columnar, read_frame
+from .content import as_utf8, read_bytes, suffix_of
+from .delimited import NO_SEPARATOR, find_separator, read_delimited
+from .records import read_json
+from .settings import Column, FileSettings, PairedFiles
+from .sheets import read_workbook
+from .table import Table
+
+SIGNATURES = {
+    b"PAR1\x15": "parquet",
+    b"ARROW1\0": "feather",
+    b"PK\x03\x04": "xlsx",
+    b"\xd0\xcf\x11\xe0": "xlsx",
+}
+SUFFIXES = {
+    **{f".{name}": name for name in ("csv", "tsv", "json", "jsonl", "parquet", "feather", "xlsx")},
+    ".tab": "tsv",
+    ".ndjson": "jsonl",
+    ".arrow": "feather",
+}
+PICKLES = (".pkl", ".pickle", ".joblib", ".npy", ".npz", ".pt")
+JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
+
+
+def read_table(
+    source: Any,
+    settings: FileSettings | None = None,
+    wanted: Sequence[Column] = (),
+    name: str = "The DataFrame",
+) -> Table:
+    """Any file, folder or frame as columns of text, without its empty rows.
+
+    `wanted` are columns that the caller expects, which help to find the header. `name` is what
+    messages call a frame.
+    """
+    settings = settings or FileSettings()
+    if isinstance(source, PairedFiles):
+        table = lines.read_paired(source, settings.encoding)
+    elif not isinstance(source, str | Path):
+        table = read_frame(name, source)
+    elif Path(source).is_dir():
+        table = lines.read_folder(Path(source), settings.encoding)
+    else:
+        table = _read_file(Path(source), settings, wanted)
+    encoding = table.details.get("encoding", "utf-8")
+    if settings.encoding is None and not re.fullmatch(r"utf-[\w-]+", encoding):
+        table = table.noting(f"The encoding was found to be {encoding}; `encoding` sets another.")
+    return table.tidied()
+
+
+def _read_file(path: Path, settings: FileSettings, wanted: Sequence[Column]) -> Table:
+    suffix = suffix_of(path)
+    if suffix in PICKLES:
+        raise UserError(
+            f"{path} may hold a pickle, which could run code and is never loaded. "
+            "Save the rows as CSV or Parquet."
+        )
+    if suffix == ".txt" and not settings.format and (labels := lines.partner(path)):
+        return lines.read_paired(PairedFiles(text=path, labels=labels), settings.encoding)
+    data = read_bytes(path)
+    if not data or data.isspace():
+        raise UserError(f"{path} is empty.")
+    signed = next((kind for start, kind in SIGNATURES.items() if data.startswith(start)), None)
+    kind = settings.format or signed or SUFFIXES.get(suffix)
+    if kind == "xlsx":
+        return read_workbook(str(path), data, settings, wanted)
+    if kind in ("parquet", "feather"):
+        return read_columnar(str(path), kind, data)
+    data, encoding = as_utf8(path, data, settings.encoding)
+    table = _read_text(str(path), data, kind, settings, wanted)
+    return replace(table, details={"encoding": encoding, **table.details})
+
+
+def _read_text(
+    source: str, data: bytes, kind: str | None, settings: FileSettings, wanted: Sequence[Column]
+) -> Table:
+    if kind is None and not settings.separator:
+        kind = "json" if JSON_START.match(data) else lines.line_format(data)
+    if kind in ("json", "jsonl"):
+        return read_json(source, data, settings.header, wanted)
+    if kind == "pipes":
+        return lines.read_pipes(source, data)
+    if kind == "fasttext":
+        return lines.read_fasttext(source, data)
+    if kind == "lines":
+        return lines.read_lines(source, data, settings.header)
+    usual = {"csv": ",", "tsv": "\t"}.get(kind or "")
+    if separator := settings.separator or find_separator(data, usual, wanted):
+        return read_delimited(source, data, separator, settings, wanted)
+    if kind:
+        return read_delimited(source, data, NO_SEPARATOR, settings, wanted)
+    return lines.read_lines(source, data, settings.header)

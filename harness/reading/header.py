@@ -1,0 +1,101 @@
+"""Finds the row of column names in a grid of cells, below any title."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..errors import UserError, listing
+from .columns import is_familiar, is_number
+from .settings import Column
+from .table import counted, name_key
+
+Grid = Sequence[Sequence[str]]
+SAMPLE_ROWS = 5_000
+TITLE_ROWS = 30
+NAME_WORDS = 3
+
+
+@dataclass(frozen=True)
+class Layout:
+    start: int
+    """How many rows come before the data."""
+    names: list[str] | None = None
+    notes: tuple[str, ...] = ()
+
+
+def filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def named_row(rows: Grid, wanted: Sequence[Column]) -> int | None:
+    """The row near the top that is a header by its names: those asked for, or usual ones."""
+    asked = {name_key(name) for name in wanted if isinstance(name, str)}
+    top = [at for at, row in enumerate(rows[: 10 * TITLE_ROWS]) if filled(row)][:TITLE_ROWS]
+
+    def names_in(at: int) -> int:
+        keys = {name_key(cell) for cell in rows[at] if len(cell) < 500}
+        return 2 * len(keys & asked) + sum(map(is_familiar, keys))
+
+    for at in sorted(top, key=lambda at: (-names_in(at), -filled(rows[at]))):
+        titles = all(filled(rows[above]) < filled(rows[at]) for above in top if above < at)
+        if names_in(at) > 1 and (titles or not _recurs(rows, at)):
+            return at
+        if names_in(at) == 1 and titles and not _recurs(rows, at):
+            return at
+    return None
+
+
+def find_layout(source: str, rows: Grid, header: bool | None, wanted: Sequence[Column]) -> Layout:
+    """`rows` are the first of the file."""
+    if header is False or not any(map(filled, rows)):
+        return Layout(0)
+    at = named_row(rows, wanted)
+    notes = []
+    if at is None:
+        at = _first_full_row(rows)
+        if not (header or _reads_as_names(source, rows, at, wanted)):
+            return Layout(0)
+        if not header:
+            notes.append(f"Row {at + 1} is taken as the header; `header = false` makes it data.")
+    if titles := sum(bool(filled(row)) for row in rows[:at]):
+        notes.append(f"Skipped {counted(titles, 'row')} above the header.")
+    return Layout(at + 1, [cell.strip() for cell in rows[at]], tuple(notes))
+
+
+def _first_full_row(rows: Grid) -> int:
+    usual = Counter(filter(None, map(filled, rows))).most_common(1)[0][0]
+    # A header may leave the index column unnamed.
+    enough = max(min(usual, 2), usual - 1)
+    return next(at for at, row in enumerate(rows) if filled(row) >= enough)
+
+
+def _recurs(rows: Grid, at: int) -> bool:
+    """Whether a cell of the row is found again in its column, as labels are and names are not."""
+    own = [cell.strip().casefold() for cell in rows[at]]
+    for row in rows[at + 1 :]:
+        cells = [cell.strip().casefold() for cell in row]
+        if cells != own and any(a and a == b for a, b in zip(own, cells, strict=False)):
+            return True
+    return False
+
+
+def _reads_as_names(source: str, rows: Grid, at: int, wanted: Sequence[Column]) -> bool:
+    """Whether a row with no familiar name is a header."""
+    cells = [cell.strip() for cell in rows[at]]
+    named = [cell for cell in cells if cell]
+    below = [row for row in rows[at + 1 :] if len(row) == len(cells) and filled(row)]
+    if len(named) > 1 and named == [str(number) for number in range(len(named))]:
+        return True  # What pandas writes for columns that have no names.
+    if len(named) == 1 or any(map(is_number, named)) or _recurs(rows, at):
+        return False
+    if below and any(all(is_number(row[n]) for row in below) for n in range(len(cells))):
+        return True
+    if any(isinstance(column, int) for column in wanted):
+        return False
+    if all(len(re.findall(r"\S{1,16}", cell)) <= NAME_WORDS for cell in named):
+        return True
+    raise UserError(
+        f"{source}, row {at + 1}: {listing(cell[:40] for cell in named)} could be column names or "
+        "data. Set `header` to true or false."
+    )

@@ -1,0 +1,71 @@
+"""From one table to rows. Only the columns that were chosen or named are taken."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from ..dataset import Split
+from ..errors import UserError
+from .columns import Columns, choose_text
+from .formats import read_table
+from .limits import MAX_TEXT_CHARACTERS
+from .settings import Column
+from .table import Table
+
+
+def read_texts(path: Path | str, text: tuple[Column, ...] = ()) -> list[str]:
+    """The texts of a file in any format, or its lines. The text column is inferred."""
+    table = read_table(path, wanted=text)
+    return _texts(table, choose_text(table, text, set()))
+
+
+def rows_of(table: Table, columns: Columns) -> Split:
+    """Every row, with its label as the file spells it."""
+    ids = _ids(table, columns.id)
+    groups = None
+    if columns.group is not None:
+        # Rows that name no group have nothing in common, so each stands alone.
+        groups = [key or f"(none {at})" for at, key in enumerate(table.keys(columns.group))]
+    return Split(
+        _texts(table, columns.text),
+        None if columns.label is None else table.values(columns.label),
+        ids,
+        groups,
+        {name: table.values(column) for name, column in columns.kept.items()},
+    )
+
+
+def check_unique(ids: list[str], source: str) -> None:
+    if len(set(ids)) < len(ids):
+        repeated, count = Counter(ids).most_common(1)[0]
+        raise UserError(
+            f"id: {source} has the id {repeated!r} on {count:,} rows. Name a column of unique "
+            "values, or leave `id` out to number the rows. Rows that belong together are a `group`."
+        )
+
+
+def _texts(table: Table, names: tuple[str, ...]) -> list[str]:
+    parts = [table.texts(name) for name in names]
+    texts = parts[0]
+    if len(parts) > 1:
+        texts = [" ".join(filter(None, row)) for row in zip(*parts, strict=True)]
+    if max(map(len, texts)) > MAX_TEXT_CHARACTERS:
+        row = int(np.argmax([len(text) for text in texts]))
+        raise UserError(
+            f"{table.where(row)}: the text has {len(texts[row]):,} characters, past the limit of "
+            f"{MAX_TEXT_CHARACTERS:,}. Shorten or remove it."
+        )
+    return texts
+
+
+def _ids(table: Table, column: str | None) -> list[str]:
+    if column is None:
+        return [] if table.numbers is None else list(map(str, table.numbers.tolist()))
+    ids = table.keys(column)
+    if "" in ids:
+        raise UserError(
+            f"{table.where(ids.index(''))}: the id is empty. Fill it in, or leave `id` out to "
+            "number the rows."
+        )
+    return ids

@@ -1,0 +1,214 @@
+"""Answers that another system wrote to files."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import harness
+from harness import reading
+
+ID_NAMES = ("id", "qid", "idx", "index")
+PREDICTION_NAMES = ("prediction", "predictions", "predicted", "pred", "predicted_label", "y_pred")
+SUM_TOLERANCE = 0.02
+
+
+class PredictionsOptions(reading.FileSettings, reading.SplitSources):
+    pass
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One file. Its labels are the corpus's where it uses the values of the corpus's files."""
+
+    source: str
+    rows: int
+    ids: list[str] | None
+    labels: list[str] | None
+    probabilities: dict[str, NDArray[np.float64]]
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.probabilities, *dict.fromkeys(self.labels or ())]))
+
+    def positions(self, split: str, ids: list[str]) -> NDArray[np.int64]:
+        """The file's row for each of `ids`."""
+        counts = f"{self.source} has {self.rows:,} rows, and {split} has {len(ids):,}"
+        if self.ids is None:
+            if self.rows != len(ids):
+                raise harness.UserError(
+                    f"{counts}. Give an answer for each row in order, or add an `id` column. "
+                    "`harness splits` writes the rows with their ids."
+                )
+            return np.arange(self.rows)
+        place = {key: at for at, key in enumerate(self.ids)}
+        if len(place) < self.rows:
+            repeated, count = Counter(self.ids).most_common(1)[0]
+            raise harness.UserError(f"{counts}: the id {repeated!r} comes {count} times. Keep one.")
+        # The exported splits put an apostrophe before an id that looks like a formula.
+        found = [place[k] if k in place else place.get(harness.spreadsheet_safe(k)) for k in ids]
+        if missing := [key for key, at in zip(ids, found, strict=True) if at is None]:
+            raise harness.UserError(
+                f"{counts}, but {len(missing):,} of its ids have no answer, such as "
+                f"{harness.listing(missing[:3])}. Ids are the dataset's `id` column, or else row "
+                "numbers from 0; `harness splits` writes them."
+            )
+        return np.array(found, dtype=np.int64)
+
+
+def read_answers(
+    source: Any, options: PredictionsOptions, labels: tuple[str, ...], aliases: Any
+) -> Answers:
+    table = reading.read_table(source, options, ("prediction", *(f"p_{name}" for name in labels)))
+    key = next(filter(None, map(table.find, ID_NAMES)), None)
+    scores = [name for name in table.names if name[:2].lower() == "p_" and name[2:]]
+    answer = next(filter(None, map(table.find, PREDICTION_NAMES)), None)
+    if answer is None and not scores:
+        answer = _only_answer_column(table, key)
+    values = None if answer is None else table.values(answer)
+    if values is not None and "" in values:
+        raise harness.UserError(f"{table.where(values.index(''))}: the prediction is empty.")
+    names = _resolved({*(values or ()), *(name[2:] for name in scores)}, labels, aliases)
+    columns = {names[name[2:]]: _numbers(table, name) for name in scores}
+    if len(columns) < len(scores):
+        raise harness.UserError(f"{table.source} has two `p_` columns for one label. Remove one.")
+    return Answers(
+        table.source,
+        len(table),
+        None if key is None else table.keys(key),
+        None if values is None else [names[value] for value in values],
+        _completed(table, columns, labels),
+    )
+
+
+def _only_answer_column(table: "reading.Table", key: str | None) -> str:
+    others = [name for name in table.names if name != key]
+    # Beside a text, a column named `label` is the truth, which would score 100%.
+    if len(others) == 1:
+        return others[0]
+    raise harness.UserError(
+        f"{table.source} has the columns {harness.listing(table.names)}. Expected one label a "
+        "line, or a header with `prediction` and/or `p_<label>` columns, and perhaps `id`."
+    )
+
+
+def _resolved(found: set[str], labels: tuple[str, ...], aliases: Any) -> dict[str, str]:
+    """Each name as the corpus has it. Any other stays, for the suite's `labels` to map."""
+    key = harness.label_key
+    own = {key(spelt): name for name in labels for spelt in (harness.spreadsheet_safe(name), name)}
+    theirs = {key(value): name for value, name in aliases.items()}
+    keys = set(map(key, found))
+    # A file in another numbering, such as 1 to 3 for 0 to 2, must not be half translated.
+    use_aliases = not keys <= set(own) and keys <= {*own, *theirs}
+    known = own | theirs if use_aliases else own
+    return {name: known.get(key(name), name) for name in found}
+
+
+def _numbers(table: "reading.Table", name: str) -> NDArray[np.float64]:
+    cells = table.texts(name)
+    numbers = np.fromiter(map(_number, cells), np.float64, len(cells))
+    if (bad := np.flatnonzero(~((numbers >= 0) & (numbers <= 1 + 1e-6)))).size:
+        raise harness.UserError(
+            f"{table.where(bad[0])}: {name} is {cells[bad[0]]!r}. Expected a probability from 0 "
+            "to 1: apply a softmax to logits, and divide percentages by 100."
+        )
+    return numbers.clip(max=1)
+
+
+def _number(cell: str) -> float:
+    try:
+        # No probability has thousands, so a comma can only be a decimal one.
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return np.nan
+
+
+def _completed(
+    table: "reading.Table", columns: dict[str, NDArray[np.float64]], labels: tuple[str, ...]
+) -> dict[str, NDArray[np.float64]]:
+    """The columns, checked to sum to 1. In a binary task one of them implies the other."""
+    if len(columns) == 1 and len(labels) == 2 and set(columns) < set(labels):
+        (given,) = columns.values()
+        return {name: columns.get(name, 1 - given) for name in labels}
+    totals = np.sum(list(columns.values()), axis=0)
+    if columns and (bad := np.flatnonzero(np.abs(totals - 1) > SUM_TOLERANCE)).size:
+        raise harness.UserError(
+            f"{table.where(bad[0])}: the probabilities of {harness.listing(columns)} sum to "
+            f"{totals[bad[0]]:.3g}, not 1. Give a column for each of {harness.listing(labels)}."
+        )
+    return columns
+
+
+class Predictions(harness.Classifier[PredictionsOptions]):
+    def __init__(self, options: PredictionsOptions, context: harness.Context) -> None:
+        super().__init__(options, context)
+        self.files = {
+            split: read_answers(source, options, context.labels, context.aliases)
+            for split, source in options.sources().items()
+        }
+        columns = [name for answers in self.files.values() for name in answers.probabilities]
+        self.labels = list(dict.fromkeys(columns)) or context.labels
+
+    def lookup(self, split: str, ids: list[str]) -> harness.Output | None:
+        if (answers := self.files.get(split)) is None:
+            return None
+        rows = answers.positions(split, ids)
+        labels = answers.labels and [answers.labels[row] for row in rows.tolist()]
+        if not answers.probabilities:
+            return harness.Output(labels)
+        absent = np.zeros(answers.rows)
+        columns = [answers.probabilities.get(name, absent) for name in self.labels]
+        return harness.Output(labels, np.column_stack(columns)[rows])
+
+    def facts(self) -> harness.Facts:
+        return harness.Facts(description="Predictions made by another system, read from files.")
+
+
+def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Traits:
+    """Reads every file against the dataset, so that a mismatch stops the run at the start."""
+    if not options.sources():
+        raise harness.UserError('Give a file for at least one split, as in test = "theirs.csv".')
+    names: list[str] = []
+    for split, source in options.sources().items():
+        if split not in dataset.splits:
+            hint = harness.nearest(split, dataset.splits)
+            raise harness.UserError(f"The dataset has no split {split!r}. {hint}")
+        answers = read_answers(source, options, dataset.labels, dataset.aliases)
+        _check_spare_rows(answers, split, dataset)
+        names += answers.names()
+    return harness.Traits(
+        trains=False,
+        stored=True,
+        pretrained=True,
+        labels=tuple(dict.fromkeys(names)),
+        # The core digests the files and this module, but not the reader.
+        fingerprint=harness.source_digest(reading.__file__),
+    )
+
+
+def _check_spare_rows(answers: Answers, split: str, dataset: harness.Dataset) -> None:
+    """Further answers may only be for rows of the same file: other splits', or skipped ones."""
+    ids = dataset.splits[split].ids
+    used = answers.positions(split, ids)
+    if answers.ids is None or answers.rows == len(ids):
+        return
+    kin = {*dataset.made, "train"} if dataset.made else set()
+    known = {key for name in kin & {*dataset.splits} for key in dataset.splits[name].ids}
+    known = known if split in kin else set(ids)
+    last = max((int(key) for key in known if key.isdecimal()), default=-1)
+    spare = [answers.ids[row] for row in np.delete(np.arange(answers.rows), used)]
+    if strange := [k for k in spare if k not in known and not (k.isdecimal() and int(k) < last)]:
+        raise harness.UserError(
+            f"{answers.source} has {answers.rows:,} rows, and {split} has {len(ids):,}. The "
+            f"dataset has no ids such as {harness.listing(strange[:3])}. Check that the file is "
+            "for this split and counts rows from 0, and remove the rows that are not."
+        )
+
+
+@harness.hookimpl
+def harness_classifiers() -> list[harness.ClassifierPlugin]:
+    summary = "Answers from any other system, read from a file for each split."
+    return [
+        harness.ClassifierPlugin("predictions", summary, Predictions, PredictionsOptions, traits)
+    ]

@@ -1,0 +1,95 @@
+"""Datasets of the Hugging Face Hub, or saved by the `datasets` library."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+import harness
+from harness import reading
+
+from .dividing import DividingOptions, divided
+
+
+class HuggingFaceOptions(DividingOptions):
+    path: harness.NameOrPath = Field(
+        description="A name on the Hub, or a folder: from `save_to_disk`, or of data files."
+    )
+    config: str | None = Field(None, description="The configuration, where there are several.")
+    revision: str | None = Field(None, description="A commit, branch or tag on the Hub.")
+    splits: dict[str, str] = Field(
+        {},
+        description='The splits to use, as in `{ train = "train", dev = "validation_matched" }`. '
+        "Default: all, with `validation` as `dev`.",
+    )
+
+
+def load(options: HuggingFaceOptions) -> harness.Dataset:
+    parts = _chosen(_fetch(options), options)
+    lone = list(parts) == ["train"]
+    if options.split is not None and not lone:
+        raise harness.UserError(f"split: {options.path} has splits already. Remove `split`.")
+    tables = {name: _arrow(part) for name, part in parts.items()}
+    read = reading.read_splits(tables, options, by_column=lone)
+    info = next(iter(parts.values())).info
+    on_hub = isinstance(options.path, str)
+    about = harness.About(
+        title=str(options.path) if on_hub else Path(options.path).name,
+        description=info.description,
+        terms=info.license,
+        citation=info.citation,
+        url=f"https://huggingface.co/datasets/{options.path}" if on_hub else info.homepage,
+    )
+    whole = lone and read.columns["train"].split is None
+    return divided(replace(read.dataset, about=about), "train" if whole else "", options)
+
+
+def _fetch(options: HuggingFaceOptions) -> dict[str, Any]:
+    try:
+        import datasets
+    except ImportError:
+        raise harness.UserError(
+            "This plugin needs `datasets`: pip install 'classifier-harness[huggingface]'."
+        ) from None
+    path = options.path
+    saved = isinstance(path, Path) and any(
+        (path / name).is_file() for name in ("dataset_dict.json", "state.json")
+    )
+    if isinstance(path, Path) and not path.is_dir():
+        raise harness.UserError(f'path: {path} is a file. Read it with plugin = "files".')
+    try:
+        if saved:
+            found = datasets.load_from_disk(str(path))
+        else:
+            found = datasets.load_dataset(str(path), options.config, revision=options.revision)
+    except Exception as error:
+        raise harness.UserError(
+            f"Cannot load {path}: {error}\nCheck `path` and `config`. With no network, give a "
+            "folder written by `save_to_disk`."
+        ) from error
+    return {str(k): v for k, v in found.items()} if isinstance(found, dict) else {"train": found}
+
+
+def _chosen(found: dict[str, Any], options: HuggingFaceOptions) -> dict[str, Any]:
+    """The splits under the suite's names, train first: it is where columns are inferred."""
+    for theirs in options.splits.values():
+        if theirs not in found:
+            hint = harness.nearest(theirs, found)
+            raise harness.UserError(f"splits: {options.path} has no split {theirs!r}. {hint}")
+    names = dict(options.splits)
+    for theirs in () if names else found:
+        ours = reading.split_name(theirs)
+        names[theirs if ours in names or ours in found else ours] = theirs
+    return {ours: found[names[ours]] for ours in sorted(names, key=lambda name: name != "train")}
+
+
+def _arrow(part: Any) -> Any:
+    """The rows as an Arrow table, whose metadata holds the `ClassLabel` names."""
+    return part.with_format("arrow")[:].replace_schema_metadata(part.features.arrow_schema.metadata)
+
+
+@harness.hookimpl
+def harness_datasets() -> list[harness.DatasetPlugin]:
+    summary = "A Hugging Face dataset, by its name on the Hub or from a folder."
+    return [harness.DatasetPlugin("huggingface", summary, load, HuggingFaceOptions)]
