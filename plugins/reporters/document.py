@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import harness
 from harness.results import Estimate
 
-from .formatting import backticks, interval, markdown_code, markdown_text, number
+from .formatting import backticks, interval, markdown_code, markdown_text, number, shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +108,10 @@ def score_cell(
 ) -> Cell:
     value = number(score.value, digits, signed=signed)
     return Cell(value, interval(score, digits, signed=signed), tags, strong)
+
+
+def quote(text: str) -> Cell:
+    return Cell(shorten(text, 400), quoted=True)
 
 
 def as_markdown(blocks: Iterable[Block], level: int = 1) -> str:

@@ -1,0 +1,158 @@
+"""A dataset's description, its splits and its audit."""
+
+from harness.results import Audit, DatasetResult, Overlap, RowRef
+
+from ..document import Block, Bullets, Cell, Facts, Section, Table, quote, score_cell
+from ..formatting import ABSENT, count, number, p_value, percent, plural, series
+from .model import FEW_CLASSES, MOST_CLASSES
+from .scores import metric_cell, scored
+
+SHOWN_SUSPECTS = 50
+
+
+def about(data: DatasetResult) -> list[Block]:
+    facts = [
+        ("Dataset", data.about.title or data.name),
+        ("About", data.about.description),
+        ("Classes", _class_list(data)),
+        ("Positive class", data.positive),
+        ("Terms", data.about.terms),
+        ("Citation", data.about.citation),
+        ("Source", data.about.url),
+    ]
+    return [Facts(facts), Bullets(data.notes)]
+
+
+def _class_list(data: DatasetResult) -> str:
+    return ", ".join(data.labels) if len(data.labels) <= FEW_CLASSES else count(len(data.labels))
+
+
+def splits(data: DatasetResult) -> Table:
+    audit = data.diagnostics.audit
+    rows = [
+        [
+            *(name, count(info.rows), count(info.groups)),
+            "made by the harness" if info.made else "as given",
+            ABSENT if info.label_counts is not None else "unlabelled: predictions only",
+            *(count(audit.empty.get(name)), count(audit.cut_off.get(name))),
+        ]
+        for name, info in data.splits.items()
+    ]
+    head = ["Split", "Rows", "Groups", "Origin", "Labels", "Empty texts", "Texts cut off"]
+    note = f"Scores are pooled over {data.folds} cross-validation folds." if data.folds else ""
+    return Table(head, rows, "lrrll", note).without_blank_columns(ABSENT)
+
+
+def balance(data: DatasetResult) -> Table:
+    labelled = {name: info for name, info in data.splits.items() if info.label_counts}
+    rows: list[list[Cell | str]] = []
+    for label in data.labels[:MOST_CLASSES] if labelled else []:
+        counts = [((i.label_counts or {}).get(label, 0), i.rows) for i in labelled.values()]
+        rows.append([label, *(Cell(count(n), percent(n / total)) for n, total in counts)])
+    note = f"The first {len(rows)} of {len(data.labels):,} classes."
+    return Table(["Class", *labelled], rows, note=note * (len(rows) < len(data.labels)), fold=8)
+
+
+def _shifts(audit: Audit) -> Table:
+    rows: list[list[Cell | str]] = [
+        [
+            Cell(shift.split, tags=["shifted"] * shift.significant),
+            *(number(shift.distance, 3), p_value(shift.p_value)),
+            f"{shift.label}: {percent(shift.train_share)} to {percent(shift.share)}",
+        ]
+        for shift in audit.shifts
+    ]
+    note = "Distance: the total variation between this split's class shares and train's."
+    return Table(["Split", "Distance from train", "p", "Largest move"], rows, "lrrl", note)
+
+
+def _source(overlap: Overlap) -> str:
+    if overlap.classifier:
+        return f"what {overlap.classifier} was trained on"
+    return "the same split" if overlap.source == overlap.split else overlap.source
+
+
+def _overlaps(audit: Audit) -> list[Block]:
+    counts = [[o.split, _source(o), count(o.exact), count(o.near)] for o in audit.overlaps]
+    examples = [
+        [_located(row), _labelled(row), _located(match), _labelled(match)]
+        for overlap in audit.overlaps
+        for row, match in overlap.examples
+    ]
+    return [
+        Table(["Rows of", "Whose text is in", "Exactly", "Nearly"], counts, "ll"),
+        Table(["Row", "Example", "Row", "Its match"], examples, "ltlt", fold=4),
+    ]
+
+
+def _located(row: RowRef) -> Cell:
+    return Cell(row.split, row.id)
+
+
+def _labelled(row: RowRef) -> Cell:
+    return Cell(row.text, row.label or "", quoted=True)
+
+
+def _clean_scores(data: DatasetResult) -> Table:
+    metrics = data.metrics[:2]
+    position = {model.name: place for place, model in enumerate(scored(data))}
+    rows = []
+    for clean in sorted(
+        data.diagnostics.audit.clean,
+        key=lambda clean: (clean.split != data.headline, clean.split, position[clean.classifier]),
+    ):
+        whole = data.classifier(clean.classifier).splits[clean.split]
+        row: list[Cell | str] = [clean.classifier, clean.split, count(clean.removed)]
+        for metric in metrics:
+            without = score_cell(clean.scores[metric]) if metric in clean.scores else ABSENT
+            row += [metric_cell(whole, metric), without]
+        rows.append(row)
+    head = [f"{metric}, {which}" for metric in metrics for which in ("all rows", "without them")]
+    note = "Every metric without the leaked rows is in results.json."
+    return Table(["Classifier", "Split", "Leaked rows", *head], rows, "ll", note, fold=10)
+
+
+def _conflicts(audit: Audit) -> Table:
+    rows: list[list[Cell | str]] = [
+        [quote(group[0].text), "; ".join(f"{r.label} ({r.split} {r.id})" for r in group)]
+        for group in audit.conflict_examples
+    ]
+    note = f"{len(rows):,} of {plural(audit.conflicts, 'text')} with more than one label."
+    return Table(["Text", "Labels"], rows, "tt", note, fold=5)
+
+
+def _truncated(data: DatasetResult) -> Table:
+    rows = [
+        [model.name, split, count(result.truncated), count(data.splits[split].rows)]
+        for model in scored(data)
+        for split, result in model.splits.items()
+        if result.truncated
+    ]
+    return Table(["Classifier", "Split", "Not read to the end", "Of"], rows, "ll", fold=9)
+
+
+def _suspects(audit: Audit) -> Table:
+    rows: list[list[Cell | str]] = [
+        [_located(s.row), quote(s.row.text), s.row.label or "", s.suggested, number(s.score, 2)]
+        for s in audit.suspects[:SHOWN_SUSPECTS]
+    ]
+    note = (
+        f"The {len(rows):,} most suspect of the {len(audit.suspects):,} rows in suspects.csv, "
+        f"ranked from the held-out answers of {series(audit.suspect_models)}."
+    )
+    return Table(["Row", "Text", "Label", "Suggested", "Suspicion"], rows, "ltll", note, fold=8)
+
+
+def audit_sections(data: DatasetResult) -> list[Section]:
+    audit = data.diagnostics.audit
+    return [
+        Section("Duplicates", _overlaps(audit)),
+        Section("Scores without the leaked rows", [_clean_scores(data)]),
+        Section("Equal texts with different labels", [_conflicts(audit)]),
+        Section("Truncated texts", [_truncated(data)]),
+        Section("Likely label errors", [_suspects(audit)]),
+    ]
+
+
+def balance_section(data: DatasetResult) -> Section:
+    return Section("Class balance", [balance(data), _shifts(data.diagnostics.audit)])

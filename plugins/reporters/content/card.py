@@ -1,0 +1,126 @@
+"""A classifier's model card, for the page and for Markdown alike."""
+
+from harness.results import ClassifierResult, DatasetResult, Results
+
+from ..document import Block, Bullets, Code, Facts, Section, Table
+from ..formatting import ABSENT, duration, number, plural, rough
+from . import audit, diagnostics, scores
+from .model import as_typed, calibration_sentence, decision_sections, weakest_classes
+
+SHOWN_FINDINGS = 8
+
+
+def card(results: Results, data: DatasetResult, model: ClassifierResult) -> list[Section]:
+    reproduce = Section("How to reproduce", _reproduction(results, data, model))
+    if failure := model.failure:
+        trace = Code(failure.traceback, "text")
+        return [Section("Failure", [f"{model.name} failed: {failure.message}", trace]), reproduce]
+    decisions = decision_sections(model.decisions)
+    checks = diagnostics.checks(data, model.name)
+    behaviour = diagnostics.behaviour(data, model.name)
+    return [
+        Section("Model", _description(model)),
+        Section("Results", _results(results, data, model)),
+        Section("Calibration", [Bullets(_calibration(data, model))]),
+        Section("Recommended settings", decisions),
+        Section("Measured weaknesses", [Bullets(_weaknesses(data, model)), behaviour, checks]),
+        Section("Data", [*audit.about(data), audit.splits(data)]),
+        reproduce,
+    ]
+
+
+def _description(model: ClassifierResult) -> list[Block]:
+    cost = model.cost
+    timed = f" ({scores.ran_on(model)}{', from the cache' * cost.cached})"
+    facts = [
+        ("Plugin", model.plugin),
+        ("Base model", model.base_model),
+        ("Labels seen", "not known" if model.labels_seen is None else f"{model.labels_seen:,}"),
+        ("Non-zero parameters", None if model.parameters is None else f"{model.parameters:,}"),
+        ("Seeds", ", ".join(map(str, model.seeds))),
+        ("Epoch kept", None if model.best_epoch is None else str(model.best_epoch)),
+        ("Fit time", None if cost.fit_seconds is None else duration(cost.fit_seconds)),
+        ("Rows a second", rough(cost.rows_per_second) + timed if cost.rows_per_second else None),
+        ("Saved in", model.exported),
+    ]
+    notes = Bullets([*model.notes, *scores.worth(model)])
+    return [model.description or model.summary, Facts(facts), notes]
+
+
+def _results(results: Results, data: DatasetResult, model: ClassifierResult) -> list[Block]:
+    splits = scores.splits_of(data, model)
+    if not splits:
+        return ["It answered no labelled split, so it has no scores."]
+    tags = {split: scores.exposure(model.splits[split]) for split in splits}
+    head = [f"{s} ({', '.join([plural(data.splits[s].rows, 'row'), *tags[s]])})" for s in splits]
+    cells = {m: [scores.metric_cell(model.splits[s], m) for s in splits] for m in data.metrics}
+    shown = [metric for metric, row in cells.items() if any(cell != ABSENT for cell in row)]
+    rows = [[scores.metric_heading(results, metric), *cells[metric]] for metric in shown]
+    absent = [split for split in data.rankings if split not in splits]
+    seeds = f"Means over {len(model.seeds)} seeds" if len(model.seeds) > 1 else "Scores"
+    note = " ".join(
+        [
+            f"{seeds}, with 95% intervals.{scores.direction_note(results, shown)}",
+            scores.explain_tags([tag for split in splits for tag in tags[split]]),
+            f"Not provided: {', '.join(absent)}." if absent else "",
+        ]
+    )
+    return [_place(data, model), Table(["Metric", *head], rows, note=note)]
+
+
+def _place(data: DatasetResult, model: ClassifierResult) -> str:
+    """Where it stands on the leaderboard."""
+    split = data.headline
+    if split is None or model.name not in (order := data.rankings[split].order):
+        return ""
+    result, metric = model.splits[split], data.metrics[0]
+    sentence = f"By {metric} on {split} it is number {order.index(model.name) + 1} of {len(order)}"
+    for tag in scores.standing(data, split, model.name):
+        if tag in (scores.TIED, scores.UNVERIFIED):
+            sentence += f"; it {scores.TAG_MEANINGS[tag]}"
+    sentences = [f"{sentence}."] * (len(order) > 1)
+    if len(by_seed := result.by_seed.get(metric, [])) > 1:
+        sentences.append(f"Its {metric} by seed: {', '.join(map(number, by_seed))}.")
+    return " ".join(sentences)
+
+
+def _calibration(data: DatasetResult, model: ClassifierResult) -> list[str]:
+    return [
+        calibration_sentence(calibration, split)
+        for split in scores.splits_of(data, model)
+        if not model.splits[split].seen
+        and (calibration := model.splits[split].breakdown.calibration)
+    ]
+
+
+def _weaknesses(data: DatasetResult, model: ClassifierResult) -> list[str]:
+    findings = [
+        finding.text
+        for finding in data.diagnostics.findings
+        if finding.classifier == model.name
+        or (finding.classifier is None and finding.severity >= diagnostics.URGENT)
+    ][:SHOWN_FINDINGS]
+    for split in scores.splits_of(data, model)[:1]:
+        result = model.splits[split]
+        if mistakes := scores.mistakes(result):
+            worst, weakest = mistakes[0], weakest_classes(result)[0]
+            findings += [
+                f"Its weakest class on {split} is “{weakest.label}”, with F1 "
+                f"{number(weakest.f1.value, 3)} on {plural(weakest.support, 'row')}.",
+                f"Its most common mistake there is to call “{worst.truth}” “{worst.predicted}”: "
+                f"{worst.count:,} of {plural(scores.mistake_count(result), 'mistake')}.",
+            ]
+    return findings
+
+
+def _reproduction(results: Results, data: DatasetResult, model: ClassifierResult) -> list[Block]:
+    options = [f"{name} = {as_typed(value)}" for name, value in model.options.items()]
+    versions = ", ".join(f"{name} {v}" for name, v in results.provenance.versions.items())
+    digests = ", ".join(f"{name} {info.digest[:12]}" for name, info in data.splits.items())
+    facts = [
+        ("Options", "; ".join(options)),
+        ("Data digests", digests),
+        ("Versions", versions),
+        ("Hardware", results.provenance.hardware),
+    ]
+    return [Code(results.provenance.command, "sh"), Facts(facts)]

@@ -1,0 +1,172 @@
+"""Draws a chart with matplotlib, as a small SVG whose text is text."""
+
+import io
+import re
+import warnings
+from functools import lru_cache
+from typing import Any
+
+import matplotlib
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+
+from ..formatting import one_line, shorten
+from .chart import Axis, Chart, Series
+
+INK, QUIET, RULE = "#1c2430", "#566170", "#e3e7ec"
+FONT = 11.5
+LEFT, BOTTOM, TOP, RIGHT = 52, 40, 12, 12
+NAME_LENGTH = 20
+SETTINGS: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "harness",
+    "text.parse_math": False,
+    "font.size": FONT,
+    "text.color": INK,
+    "axes.labelcolor": QUIET,
+    "path.simplify_threshold": 0.25,
+}
+# The size is in points, at 72 to the inch; the page shows a point as a pixel.
+SQUEEZES = [
+    (r"(?s)^.*?(?=<svg)|<metadata>.*?</metadata>|<style.*?</style>", ""),
+    (r'(?<=<g) id="[^"]*"| xmlns:xlink="[^"]*"|xlink:(?=href)', ""),
+    (r"(?<=\.\d)\d+", ""),
+    (r"font-family: [^;\"]*;? ?| transform=\"rotate\(-0 [^\"]*\"", ""),
+    (r"\s+", " "),
+    (r"(?<=[:;>]) | (?=[<ML\"])|(?<=[ML]) ", ""),
+    (r"(?=viewBox)", 'font-family="system-ui,sans-serif" stroke-linejoin="round" '),
+]
+
+
+def draw(chart: Chart) -> bytes:
+    defaults = {k: v for k, v in matplotlib.rcParamsDefault.items() if k != "backend"}
+    with matplotlib.rc_context(defaults | SETTINGS), warnings.catch_warnings():
+        # The reader's browser draws the text, so a glyph that matplotlib's font lacks is no loss.
+        warnings.filterwarnings("ignore", "(Glyph|Matplotlib currently does not support)")
+        # Making axes costs more than drawing them, so those with fixed limits are used again.
+        build = _shared_axes if chart.x.limits and chart.y.limits else _axes
+        axes = build(chart.x, chart.y, chart.size, _right_margin(chart))
+        try:
+            _plot(axes, chart)
+            return _svg(axes)
+        finally:
+            for artist in [*axes.lines, *axes.collections, *axes.texts]:
+                artist.remove()
+
+
+def _name(series: Series) -> str:
+    return shorten(one_line(series.name), NAME_LENGTH)
+
+
+def _right_margin(chart: Chart) -> float:
+    longest = max(len(_name(series)) for series in chart.series) if chart.named else 0
+    return RIGHT + longest * FONT * 0.56
+
+
+def _axes(x: Axis, y: Axis, size: tuple[int, int], right: float) -> Axes:
+    width, height = size
+    figure = Figure((width / 72, height / 72), dpi=72, frameon=False)
+    inner = (1 - (LEFT + right) / width, 1 - (BOTTOM + TOP) / height)
+    axes = figure.add_axes((LEFT / width, BOTTOM / height, *inner), frameon=False)
+    axes.set(xscale="log" if x.log else "linear", yscale="log" if y.log else "linear")
+    axes.minorticks_off()
+    axes.tick_params(bottom=False, left=False, labelcolor=QUIET, labelsize=FONT - 1, pad=1)
+    axes.grid(color=RULE, linewidth=1)
+    for side, spec, set_limits in ((axes.xaxis, x, axes.set_xlim), (axes.yaxis, y, axes.set_ylim)):
+        side.set_label_text(shorten(one_line(spec.title), 44))
+        side.set_major_locator(_locator(spec))
+        side.set_major_formatter(ticker.FuncFormatter(_tick_text))
+        if spec.limits:
+            set_limits(spec.limits)
+    # Fixed places spare matplotlib from measuring every tick's text.
+    axes.xaxis.set_label_coords(0.5, -24 / (height - BOTTOM - TOP))
+    axes.yaxis.set_label_coords(-37 / (width - LEFT - right), 0.5)
+    axes.set_title("", y=1)
+    return axes
+
+
+_shared_axes = lru_cache(maxsize=16)(_axes)
+
+
+def _locator(axis: Axis) -> ticker.Locator:
+    if axis.ticks:
+        return ticker.FixedLocator(axis.ticks)
+    if axis.log:
+        return ticker.LogLocator(numticks=7)
+    return ticker.MaxNLocator(5, steps=[1, 2, 5, 10], integer=axis.whole)
+
+
+def _tick_text(value: float, _position: int) -> str:
+    if value >= 1e6:
+        return f"{value / 1e6:.3g}M"
+    return f"{value / 1e3:.3g}k" if value >= 1e4 else f"{round(value, 10):,g}"
+
+
+def _plot(axes: Axes, chart: Chart) -> None:
+    guide: dict[str, Any] = {"color": "#9aa4b1", "linewidth": 1, "clip_on": False}
+    if chart.diagonal:
+        axes.plot([0, 1], [0, 1], **guide)
+    if chart.upright is not None:
+        axes.axvline(chart.upright, **guide)
+    for series in chart.series:
+        _plot_series(axes, series)
+    if chart.named:
+        _name_series(axes, chart)
+
+
+def _plot_series(axes: Axes, series: Series) -> None:
+    colour, dashes, marker = series.style
+    if series.spans:
+        lows, highs = zip(*series.spans, strict=True)
+        axes.vlines(series.x, lows, highs, color=colour, linewidth=1.2, alpha=0.6, clip_on=False)
+    axes.plot(
+        series.x,
+        series.y,
+        color=colour,
+        linestyle=((0, dashes) if dashes else "-") if series.line else "none",
+        linewidth=1.8,
+        marker=marker if series.markers else "",
+        markersize=5 if series.line else 7,
+        clip_on=False,
+    )
+    for position, (caption, x, y) in enumerate(
+        zip(series.captions, series.x, series.y, strict=False)
+    ):
+        above = y > x if 0.08 < y < 0.94 else y < 0.5 or position % 2 == 0
+        place: dict[str, Any] = {"xytext": (0, 6 if above else -14), "textcoords": "offset points"}
+        axes.annotate(caption, (x, y), ha="center", fontsize=FONT - 2, color=QUIET, **place)
+
+
+def _name_series(axes: Axes, chart: Chart) -> None:
+    """Names each series beside its last point, lower down where another name is in the way."""
+    axes.autoscale_view()
+    ends = [(axes.transData.transform((s.x[-1], s.y[-1])), s) for s in chart.series]
+    taken: list[tuple[float, float, float]] = []
+    for (x, y), series in sorted(ends, key=lambda end: -end[0][1]):
+        right = x + 8 + len(_name(series)) * FONT * 0.56
+        level = min([y, *(low - FONT - 1 for a, b, low in taken if a < right and x < b)])
+        taken.append((x, right, level))
+        leader = {"arrowstyle": "-", "color": series.style.colour, "linewidth": 0.6, "shrinkA": 0}
+        axes.annotate(
+            _name(series),
+            (series.x[-1], series.y[-1]),
+            xytext=(8, level - y),
+            textcoords="offset points",
+            va="center",
+            arrowprops=leader | {"relpos": (0, 0.5), "patchA": None} if y - level > 6 else None,
+        )
+
+
+def _svg(axes: Axes) -> bytes:
+    buffer = io.StringIO()
+    assert isinstance(axes.figure, Figure)
+    FigureCanvasSVG(axes.figure).print_svg(buffer, metadata={"Date": None})
+    # What stands between a text's tags is the user's, and is not squeezed.
+    inside = re.compile(r"(?<=>)[^<>]*(?=</text>)")
+    texts = inside.findall(svg := buffer.getvalue())[::-1]
+    svg = inside.sub("", svg)
+    for pattern, replacement in SQUEEZES:
+        svg = re.sub(pattern, replacement, svg)
+    return inside.sub(lambda _: texts.pop(), svg).encode()

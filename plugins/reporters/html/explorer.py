@@ -1,0 +1,116 @@
+"""Packs the error explorer's rows: JSON of positions and small integers, gzipped, in base64."""
+
+import base64
+import gzip
+import json
+from collections.abc import Sequence
+from math import floor, isfinite, log10
+from random import Random
+from typing import Any
+
+import harness
+from harness.results import Answer, DatasetResult, SampleRow
+
+from ..content.scores import mistakes, scored
+from ..formatting import shorten
+
+BUDGET = 1_700_000
+"""Bytes for all of a report's explorers. Past it, a seeded sample of the rows is kept."""
+LONGEST_TEXT = 3000
+MOST_TOKENS = 400
+
+
+def explored_splits(data: DatasetResult) -> list[str]:
+    return [s for s in data.rankings if s in data.samples and data.samples[s].rows]
+
+
+def pack(data: DatasetResult, budget: int) -> str:
+    models = [model.name for model in scored(data)]
+    codes = {label: code for code, label in enumerate(data.labels)}
+    splits = [
+        {
+            "name": harness.printable(split),
+            "total": data.samples[split].total,
+            "cells": _cells(data, split, codes),
+            "rows": [_row(row, models, codes) for row in data.samples[split].rows],
+        }
+        for split in explored_splits(data)
+    ]
+    names = {"models": _printable(models), "labels": _printable(data.labels)}
+    while True:
+        text = json.dumps(names | {"splits": splits}, ensure_ascii=False, separators=(",", ":"))
+        packed = base64.b64encode(gzip.compress(text.encode(), 4, mtime=0)).decode()
+        if len(packed) <= budget or not _thin(splits, 0.9 * budget / len(packed)):
+            return packed
+
+
+def _thin(splits: list[dict[str, Any]], share: float) -> bool:
+    """Keeps a seeded share of each split's rows. False if there were none to spare."""
+    before = sum(len(split["rows"]) for split in splits)
+    for split in splits:
+        rows = split["rows"]
+        kept = Random(0).sample(range(len(rows)), max(1, int(len(rows) * share)))
+        split["rows"] = [rows[position] for position in sorted(kept)]
+    return before > len(splits)
+
+
+def _printable(texts: Sequence[str]) -> Sequence[str]:
+    return texts if "".join(texts).isprintable() else [harness.printable(text) for text in texts]
+
+
+def _cells(data: DatasetResult, split: str, codes: dict[str, int]) -> list[list[list[int]]]:
+    """Each classifier's mistakes on the whole split, from which to say "how many of how many"."""
+    return [
+        [[codes[c.truth], codes[c.predicted], c.count] for c in mistakes(model.splits[split])]
+        if split in model.splits
+        else []
+        for model in scored(data)
+    ]
+
+
+def _row(row: SampleRow, models: list[str], codes: dict[str, int]) -> list[Any]:
+    """`[id, text, label, answers, token lists]`. Classifiers that tokenise alike share a list."""
+    tokens: dict[tuple[str, ...], int] = {}
+    answers = [
+        _answer(row.answers[name], codes, tokens) if name in row.answers else None
+        for name in models
+    ]
+    shown = _printable([row.id, shorten(row.text, LONGEST_TEXT)])
+    return [*shown, codes[row.label], answers, [_printable(listed) for listed in tokens]]
+
+
+def _answer(answer: Answer, codes: dict[str, int], tokens: dict[tuple[str, ...], int]) -> list[Any]:
+    """`[label, confidence]`, then any `method, token list, scores, trace, tokens left out`."""
+    confidence = None if answer.confidence is None else round(answer.confidence, 4)
+    packed: list[Any] = [codes[answer.label], confidence]
+    if explanation := answer.explanation:
+        kept = _kept(explanation.scores)
+
+        def pick(values: list[Any]) -> list[Any]:
+            return values if kept is None else [values[position] for position in kept]
+
+        packed += [
+            harness.printable(explanation.method),
+            tokens.setdefault(tuple(pick(explanation.tokens)), len(tokens)),
+            _scaled(pick(explanation.scores)),
+            {name: _scaled(pick(values)) for name, values in explanation.trace.items()},
+            max(0, len(explanation.tokens) - MOST_TOKENS),
+        ]
+    return packed
+
+
+def _kept(scores: list[float]) -> list[int] | None:
+    """The positions of a long text's strongest tokens, in order; None to keep them all."""
+    if len(scores) <= MOST_TOKENS:
+        return None
+    return sorted(sorted(range(len(scores)), key=lambda i: -abs(scores[i]))[:MOST_TOKENS])
+
+
+def _scaled(values: list[float]) -> list[int]:
+    """A number of decimal places, then the values as integers: three digits for the largest."""
+    if not isfinite(sum(values)):
+        values = [value if isfinite(value) else 0.0 for value in values]
+    peak = max(map(abs, values), default=0)
+    places = min(2 - floor(log10(peak)), 20) if peak else 0
+    factor = 10.0**places
+    return [places, *[round(value * factor) for value in values]]

@@ -1,0 +1,171 @@
+"""The report's charts, from the results."""
+
+from collections.abc import Callable, Sequence
+from math import ceil, floor, log10
+
+from harness.results import (
+    Abstention,
+    Calibration,
+    ClassifierResult,
+    ClassScores,
+    Curve,
+    DatasetResult,
+    Estimate,
+    SplitScores,
+)
+
+from ..content.scores import scored
+from ..formatting import number
+from .chart import Axis, Chart, Series
+
+SHOWN_CURVES = 6
+WIDE = (500, 310)
+
+
+def _unit(title: str) -> Axis:
+    return Axis(title, (0, 1), ticks=(0, 0.25, 0.5, 0.75, 1))
+
+
+def _spans(scores: Sequence[Estimate]) -> list[tuple[float, float]]:
+    spans = [(s.low, s.high) for s in scores if s.low is not None and s.high is not None]
+    return spans if len(spans) == len(scores) else []
+
+
+def _headline_score(data: DatasetResult, model: ClassifierResult) -> Estimate:
+    result = model.splits.get(data.headline or "")
+    return result.scores[data.metrics[0]] if result else Estimate()
+
+
+def quality_against_speed(data: DatasetResult) -> Chart | None:
+    series = [
+        Series(model.name, [speed], [score.value], line=False, markers=True, spans=_spans([score]))
+        for model in scored(data)
+        if (speed := model.cost.rows_per_second)
+        and (score := _headline_score(data, model)).value is not None
+    ]
+    if len(series) < 2:
+        return None
+    speeds = [log10(point.x[0]) for point in series]
+    limits = (10.0 ** floor(min(speeds) - 0.05), 10.0 ** ceil(max(speeds)))
+    x = Axis("rows a second", limits, log=True)
+    y = Axis(f"{data.metrics[0]} on {data.headline}")
+    return Chart("Quality against speed", x, y, series, WIDE, named=True)
+
+
+def label_efficiency(data: DatasetResult) -> Chart | None:
+    """Learning curves, with a level line for each classifier that does not train."""
+    split, metric = data.headline or "", data.metrics[0]
+    series: list[Series] = []
+    for model in scored(data):
+        scores = {
+            p.train_size: p.scores[split][metric] for p in model.learning_curve if split in p.scores
+        }
+        values = {size: s.value for size, s in scores.items() if s.value is not None}
+        if len(values) > 1:
+            spans = _spans([scores[size] for size in values])
+            x, y = list(values), list(values.values())
+            series.append(Series(model.name, x, y, len(series), markers=True, spans=spans))
+    if not series:
+        return None
+    sizes = sorted({size for curve in series for size in curve.x})
+    for model in scored(data):
+        if not model.trains and (level := _headline_score(data, model).value) is not None:
+            series.append(Series(model.name, [sizes[0], sizes[-1]], [level] * 2, len(series)))
+    axes = Axis("training labels", log=True, ticks=tuple(sizes)), Axis(f"{metric} on {split}")
+    note = "A level line is a classifier that is not trained here."
+    flat = any(not curve.markers for curve in series)
+    return Chart("Label efficiency", *axes, series, WIDE, named=True, note=note * flat)
+
+
+def split_charts(result: SplitScores) -> list[Chart]:
+    """The ROC, precision-recall and calibration curves that this classifier has."""
+    breakdown = result.breakdown
+    charts = []
+    if breakdown.roc:
+        series, note = _by_class(breakdown.roc, breakdown.classes, lambda c: c.roc_auc)
+        axes = _unit("false positive rate"), _unit("true positive rate")
+        charts.append(
+            Chart("ROC, one class against the rest", *axes, series, diagonal=True, note=note)
+        )
+    if breakdown.pr:
+        series, note = _by_class(breakdown.pr, breakdown.classes, lambda c: c.pr_auc)
+        axes = _unit("recall"), _unit("precision")
+        charts.append(Chart("Precision against recall", *axes, series, note=note))
+    if breakdown.calibration:
+        charts.append(_calibration(breakdown.calibration))
+    return charts
+
+
+def _by_class(
+    curves: list[Curve], classes: list[ClassScores], area: Callable[[ClassScores], float | None]
+) -> tuple[list[Series], str]:
+    areas = {scores.label: area(scores) for scores in classes}
+    note = ""
+    if len(curves) > SHOWN_CURVES:
+        note = f"The {SHOWN_CURVES} weakest of {len(classes):,} classes."
+        curves = sorted(curves, key=lambda curve: areas[curve.label] or 0.0)[:SHOWN_CURVES]
+    return [
+        Series(f"{curve.label} ({number(areas[curve.label], 3)})", curve.x, curve.y, position)
+        for position, curve in enumerate(curves)
+    ], note
+
+
+def _calibration(calibration: Calibration) -> Chart:
+    points = [
+        (part.confidence, part.accuracy, part.count)
+        for part in calibration.bins
+        if part.confidence is not None and part.accuracy is not None
+    ]
+    x, y, counts = zip(*points, strict=True)
+    captions = [f"{rows / 1000:.0f}k" if rows >= 10_000 else str(rows) for rows in counts]
+    series = Series("", x, y, markers=True, captions=captions)
+    note = "Numbers are rows. Below the diagonal, confidence is higher than accuracy."
+    axes = _unit("confidence"), _unit("accuracy")
+    return Chart(f"Calibration: {calibration.verdict}", *axes, [series], diagonal=True, note=note)
+
+
+def coverage(abstention: Abstention) -> Chart | None:
+    series: list[Series] = []
+    for split in sorted(abstention.curves, key=lambda split: split == "dev"):
+        points = {
+            p.coverage: p.accuracy for p in abstention.curves[split] if p.accuracy is not None
+        }
+        if len(points) > 1:
+            series.append(Series(split, list(points), list(points.values()), len(series)))
+    if not series:
+        return None
+    lowest = min(floor(min(min(curve.y) for curve in series) * 10) / 10, 0.9)
+    chosen = abstention.chosen.get("dev")
+    return Chart(
+        "Accuracy against coverage",
+        _unit("share of rows answered"),
+        Axis("accuracy on those", (lowest, 1)),
+        series,
+        upright=chosen.coverage if chosen else None,
+        note="The upright line is the threshold chosen on dev." if chosen else "",
+    )
+
+
+def training(model: ClassifierResult) -> list[Chart]:
+    """One chart of the losses by epoch, and one of all else."""
+    groups: dict[str, dict[str, list[tuple[float, float]]]] = {}
+    for position, row in enumerate(model.history, 1):
+        for name, value in row.items():
+            if name != "epoch":
+                group = groups.setdefault("loss" if "loss" in name else "score", {})
+                group.setdefault(name, []).append((row.get("epoch", position), value))
+    return [
+        Chart(
+            f"{kind.capitalize()} by epoch",
+            Axis("epoch", whole=True),
+            Axis(kind),
+            [
+                Series(name, [x for x, _ in points], [y for _, y in points], place, markers=True)
+                for place, (name, points) in enumerate(curves.items())
+            ],
+            upright=model.best_epoch,
+            note="" if model.best_epoch is None else "The upright line is the epoch kept.",
+        )
+        for kind, curves in groups.items()
+        if len(model.history) > 1
+    ]
