@@ -1,0 +1,1 @@
+"""Text features, written once for every model that counts words or characters."""

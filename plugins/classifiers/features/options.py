@@ -1,0 +1,67 @@
+"""The options of every model that reads a text as a bag of n-grams."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+import harness
+
+LONGEST_NGRAM = 10
+
+TokenRule = Literal["words", "sklearn", "spaces"]
+
+
+def _checked_lengths(value: Any) -> Any:
+    if value is False:
+        return value
+    is_pair = isinstance(value, list | tuple) and list(map(type, value)) == [int, int]
+    if is_pair and 1 <= value[0] <= value[1] <= LONGEST_NGRAM:
+        return value
+    raise ValueError(
+        f"expected the shortest and longest length, from 1 to {LONGEST_NGRAM}, as in [1, 2], "
+        f"or false for none; not {value!r}."
+    )
+
+
+Lengths = Annotated[tuple[int, int] | Literal[False], BeforeValidator(_checked_lengths)]
+CharacterLengths = Annotated[
+    Lengths,
+    Field(description="Shortest and longest run of characters within a word; false for none."),
+]
+
+
+class TokenOptions(harness.Options):
+    lowercase: bool = Field(True, description="Lower the case of the text first.")
+    tokens: TokenRule = Field(
+        "words",
+        description="`words`: words, and each punctuation mark, emoji or character of a script "
+        "that has no spaces. `sklearn`: scikit-learn's, two or more letters or digits. "
+        "`spaces`: whatever stands between white space.",
+    )
+
+
+class FeatureOptions(TokenOptions):
+    word_ngrams: Lengths = Field(
+        (1, 2), description="Shortest and longest run of tokens; false for none."
+    )
+    char_ngrams: CharacterLengths = (2, 5)
+    weighting: Literal["tfidf", "counts", "binary"] = Field(
+        "tfidf",
+        description="A feature's value. With `tfidf`, a text's word and character features are "
+        "each scaled to length 1.",
+    )
+    sublinear: bool = Field(
+        True, description="With `tfidf`, a word that a text has n times counts 1 + ln n."
+    )
+    min_count: int = Field(
+        1, ge=1, description="Leave out n-grams that occur fewer times than this in training."
+    )
+    max_ngrams: int = Field(
+        250_000, ge=1, description="Keep at most this many n-grams of each length, the commonest."
+    )
+
+    @model_validator(mode="after")
+    def _has_features(self) -> Self:
+        if not self.word_ngrams and not self.char_ngrams:
+            raise ValueError("word_ngrams and char_ngrams are both false; give lengths for one.")
+        return self

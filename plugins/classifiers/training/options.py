@@ -1,0 +1,46 @@
+"""Options, and their checks, that several models share."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PositiveFloat
+
+import harness
+
+LIBRARIES = ("numpy", "pyarrow", "regex", "scipy")
+
+
+def _checked_form(value: Any) -> Any:
+    if value in ("none", "balanced") or isinstance(value, dict):
+        return value
+    raise ValueError(
+        f"expected 'none', 'balanced' or a table such as {{ spam = 5 }}, not {value!r}."
+    )
+
+
+ClassWeight = Annotated[
+    dict[str, PositiveFloat] | Literal["none", "balanced"],
+    BeforeValidator(_checked_form),
+    Field(
+        description="`balanced` makes every class count equally in the loss. A table such as "
+        "`{ spam = 5 }` gives each row of a class that weight, and the others 1."
+    ),
+]
+
+
+def weights_by_label(table: dict[str, float], labels: tuple[str, ...]) -> list[float]:
+    spellings = {harness.label_key(label): label for label in labels}
+    weights = dict.fromkeys(labels, 1.0)
+    for name, weight in table.items():
+        label = name if name in weights else spellings.get(harness.label_key(name))
+        if label is None:
+            raise harness.UserError(
+                f"class_weight: the corpus has no label {name!r}. {harness.nearest(name, labels)}"
+            )
+        weights[label] = weight
+    return list(weights.values())
+
+
+def check_class_weight(class_weight: ClassWeight, dataset: harness.Dataset) -> None:
+    """Refuses a misspelt label before any model runs."""
+    if isinstance(class_weight, dict):
+        weights_by_label(class_weight, dataset.labels)
