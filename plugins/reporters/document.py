@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import harness
 from harness.results import Estimate
@@ -31,6 +31,8 @@ class Table:
     note: str = ""
     fold: int | None = None
     """The page shows this many rows until asked for all."""
+    summary: str = ""
+    """If given, the page keeps the whole table folded under it."""
 
     def __bool__(self) -> bool:
         return bool(self.rows)
@@ -42,12 +44,11 @@ class Table:
     def without_blank_columns(self, blank: str) -> Table:
         """This table less the columns that hold nothing but `blank`."""
         kept = [i for i in range(len(self.head)) if any(row[i] != blank for row in self.rows)]
-        return Table(
-            [self.head[i] for i in kept],
-            [[row[i] for i in kept] for row in self.rows],
-            "".join(self.alignments[i] for i in kept),
-            self.note,
-            self.fold,
+        return replace(
+            self,
+            head=[self.head[i] for i in kept],
+            rows=[[row[i] for i in kept] for row in self.rows],
+            align="".join(self.alignments[i] for i in kept),
         )
 
 

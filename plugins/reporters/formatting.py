@@ -10,8 +10,10 @@ ABSENT = "–"
 UNDEFINED = "undefined"
 
 # An underscore between letters or digits is never emphasis, so `macro_f1` stays readable.
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#{}]|(?<![^\W_])_|_(?![^\W_])")
-_BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")
+_MARKUP = re.compile(r"[\\`*>|&~$#{}]|<(?! )|(?<![^\W_])_|_(?![^\W_])")
+# Nor is an interval a link, unless a target follows it.
+_BRACKET = re.compile(r"\[(?![-+−\d.,% ]{3,}\](?![(:\[]))")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=](?!\d)))")
 
 
 def number(value: float | None, digits: int = 4, *, signed: bool = False) -> str:
@@ -88,7 +90,8 @@ def one_line(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     """`text` on one line, escaped so that Markdown shows it as it is, in a table too."""
-    return _BLOCK_START.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", one_line(text)))
+    escaped = _BRACKET.sub(r"\\[", _MARKUP.sub(r"\\\g<0>", one_line(text)))
+    return _BLOCK_START.sub(r"\1\\", escaped)
 
 
 def markdown_code(text: str) -> str:

@@ -93,8 +93,7 @@ def _labelled(row: RowRef) -> Cell:
     return Cell(row.text, row.label or "", quoted=True)
 
 
-def _clean_scores(data: DatasetResult) -> Table:
-    metrics = data.metrics[:2]
+def _clean_scores(data: DatasetResult, metrics: list[str], summary: str = "") -> Table:
     position = {model.name: place for place, model in enumerate(scored(data))}
     rows = []
     for clean in sorted(
@@ -102,14 +101,12 @@ def _clean_scores(data: DatasetResult) -> Table:
         key=lambda clean: (clean.split != data.headline, clean.split, position[clean.classifier]),
     ):
         whole = data.classifier(clean.classifier).splits[clean.split]
-        row: list[Cell | str] = [clean.classifier, clean.split, count(clean.removed)]
         for metric in metrics:
-            without = score_cell(clean.scores[metric]) if metric in clean.scores else ABSENT
-            row += [metric_cell(whole, metric), without]
-        rows.append(row)
-    head = [f"{metric}, {which}" for metric in metrics for which in ("all rows", "without them")]
-    note = "Every metric without the leaked rows is in results.json."
-    return Table(["Classifier", "Split", "Leaked rows", *head], rows, "ll", note, fold=10)
+            if metric in clean.scores and (before := metric_cell(whole, metric)) != ABSENT:
+                where = [clean.classifier, clean.split, metric, count(clean.removed)]
+                rows.append([*where, before, score_cell(clean.scores[metric])])
+    head = ["Classifier", "Split", "Metric", "Leaked rows", "On all rows", "Without the leaked"]
+    return Table(head, rows, "lll", fold=len(position) if not summary else None, summary=summary)
 
 
 def _conflicts(audit: Audit) -> Table:
@@ -147,7 +144,13 @@ def audit_sections(data: DatasetResult) -> list[Section]:
     audit = data.diagnostics.audit
     return [
         Section("Duplicates", _overlaps(audit)),
-        Section("Scores without the leaked rows", [_clean_scores(data)]),
+        Section(
+            "Scores without the leaked rows",
+            [
+                _clean_scores(data, data.metrics[:1]),
+                _clean_scores(data, data.metrics[1:], "The other metrics"),
+            ],
+        ),
         Section("Equal texts with different labels", [_conflicts(audit)]),
         Section("Truncated texts", [_truncated(data)]),
         Section("Likely label errors", [_suspects(audit)]),

@@ -43,8 +43,7 @@ def _description(model: ClassifierResult) -> list[Block]:
         ("Rows a second", rough(cost.rows_per_second) + timed if cost.rows_per_second else None),
         ("Saved in", model.exported),
     ]
-    notes = Bullets([*model.notes, *scores.worth(model)])
-    return [model.description or model.summary, Facts(facts), notes]
+    return [model.description or model.summary, Facts(facts), *model.notes, *scores.worth(model)]
 
 
 def _results(results: Results, data: DatasetResult, model: ClassifierResult) -> list[Block]:
@@ -114,7 +113,11 @@ def _weaknesses(data: DatasetResult, model: ClassifierResult) -> list[str]:
 
 
 def _reproduction(results: Results, data: DatasetResult, model: ClassifierResult) -> list[Block]:
-    options = [f"{name} = {as_typed(value)}" for name, value in model.options.items()]
+    options = [
+        f"{name} = {as_typed(value)}"
+        for name, value in model.options.items()
+        if value not in (None, [], {})
+    ]
     versions = ", ".join(f"{name} {v}" for name, v in results.provenance.versions.items())
     digests = ", ".join(f"{name} {info.digest[:12]}" for name, info in data.splits.items())
     facts = [

@@ -6,7 +6,7 @@ from harness.results import BehaviourScore, BehaviourTest, DatasetResult, Findin
 
 from ..document import Cell, Table, quote, score_cell
 from ..formatting import ABSENT, count, one_line, percent, shorten
-from .scores import scored
+from .scores import metric_cell, scored
 
 URGENT = 0.5
 
@@ -16,7 +16,6 @@ class Alert:
     kind: str
     """`failure`, `check`, or a finding's kind."""
     text: str
-    classifier: str | None
 
     @property
     def title(self) -> str:
@@ -27,16 +26,16 @@ class Alert:
 def faults(data: DatasetResult) -> list[Alert]:
     """What makes the run's exit status other than 0."""
     failed = [
-        Alert("failure", f"{c.name}: {shorten(one_line(c.failure.message), 240)}", c.name)
+        Alert("failure", f"{c.name}: {shorten(one_line(c.failure.message), 240)}")
         for c in data.classifiers
         if c.failure
     ]
     broken = [check for check in data.diagnostics.checks if not check.passed]
-    return failed + [Alert("check", check.message, check.classifier) for check in broken]
+    return failed + [Alert("check", f"{check.classifier}: {check.message}") for check in broken]
 
 
 def finding_alert(finding: Finding) -> Alert:
-    return Alert(finding.kind, finding.text, finding.classifier)
+    return Alert(finding.kind, finding.text)
 
 
 def worst_findings(data: DatasetResult, limit: int) -> list[Alert]:
@@ -75,6 +74,10 @@ def slices(data: DatasetResult, split: str) -> Table:
         ]
         for part in found
     ]
+    whole = [data.classifier(name).splits[split] for name in names]
+    if found and found[0].metric in data.metrics:
+        everything = [metric_cell(result, found[0].metric, 3) for result in whole]
+        rows.insert(0, [Cell("all rows", strong=True), count(data.splits[split].rows), *everything])
     metrics = ", ".join(dict.fromkeys(part.metric for part in found))
     note = (
         f"{metrics} on {split}, with 95% intervals. Weak: more errors than on other rows of the "
@@ -96,7 +99,7 @@ def _failure_rate(score: BehaviourScore | None) -> Cell | str:
     if score is None:
         return ABSENT
     rate = score.failure_rate
-    spread = "" if rate.low is None else f"[{percent(rate.low, 0)}, {percent(rate.high, 0)}]"
+    spread = "" if rate.low is None else f"[{percent(rate.low)}, {percent(rate.high)}]"
     return Cell(percent(rate.value), spread)
 
 
@@ -137,5 +140,7 @@ def behaviour_examples(data: DatasetResult, test: BehaviourTest) -> Table:
     head = ["Changed text", "Before", "After"] if flips else ["Text", "Expected", "Predicted"]
     failures = sum(score.failures for score in test.scores.values())
     note = f"{len(rows):,} of {failures:,} failures."
-    table = Table(["Classifier", "Original", *head], rows, "lttll", note, fold=12)
+    table = Table(
+        ["Classifier", "Original", *head], rows, "lttll", note, 12, f"Examples: {test.name}"
+    )
     return table.without_blank_columns(ABSENT)

@@ -85,7 +85,7 @@ def calibration_bins(calibration: Calibration) -> Table:
         for part in calibration.bins
         if part.count
     ]
-    return Table(["Confidence", "Rows", "Mean", "Accuracy"], rows)
+    return Table(["Confidence", "Rows", "Mean", "Accuracy"], rows, summary="Calibration as a table")
 
 
 def recommendations(decisions: Decisions | None) -> dict[str, str]:
@@ -177,7 +177,7 @@ def coverage_steps(abstention: Abstention) -> Table:
             figures = [(number(point.coverage, 3), number(point.accuracy, 3)) for point in found]
             rows.append([f"{step:.2f}", *(figure for pair in figures for figure in pair)])
     head = [f"{split} {figure}" for split in splits for figure in ("coverage", "accuracy")]
-    return Table(["Confidence at least", *head], rows)
+    return Table(["Confidence at least", *head], rows, summary="Coverage at each confidence")
 
 
 def as_typed(value: object) -> str:

@@ -82,7 +82,7 @@ def leaderboard_note(data: DatasetResult, split: str) -> str:
     absent = [model.name for model in scored(data) if split not in model.splits]
     seeded = any(len(data.classifier(name).seeds) > 1 for name in order)
     sentences = [
-        f"{split_caption(data, split)}.",
+        f"{data.about.title or data.name}, {split}: {split_caption(data, split)}.",
         f"Scores are {'means over seeds, ' * seeded}shown with 95% intervals.",
         explain_tags([tag for name in order for tag in standing(data, split, name)]),
         f"Not provided for this split: {series(absent)}." if absent else "",
@@ -125,8 +125,8 @@ def leaderboard(
 def pairs(data: DatasetResult, split: str) -> Table:
     found = data.rankings[split].pairs
     head = [
-        *("Better", "Worse", f"Difference in {data.metrics[0]}", "p", "Holm's p"),
-        *("Detectable", "Only better right", "Only worse right", "Test"),
+        *("A", "B", f"A minus B in {data.metrics[0]}", "p", "Holm's p"),
+        *("Detectable", "Only A right", "Only B right", "Test"),
     ]
     note = (
         f"Holm's correction is over all {plural(len(found), 'pair')}. Detectable: the smallest "
@@ -153,7 +153,7 @@ def costs(data: DatasetResult) -> Table:
             Cell(model.name, tags=["cached"] if model.cost.cached else []),
             *(count(model.labels_seen), count(model.parameters)),
             *(duration(model.cost.fit_seconds), rough(model.cost.rows_per_second)),
-            ran_on(model),
+            ran_on(model) if model.cost.rows_per_second else ABSENT,
         ]
         for model in scored(data)
     ]
@@ -168,7 +168,8 @@ def ran_on(model: ClassifierResult) -> str:
 
 def worth(model: ClassifierResult) -> list[str]:
     return [
-        f"{model.name} is worth {item.bound} {plural(item.labels, 'label')} to {item.against}."
+        f"{model.name} is worth {item.bound} {plural(item.labels, 'label')}: "
+        f"{item.against} needs that many to match it."
         for item in model.worth
     ]
 

@@ -10,17 +10,19 @@ class Style(NamedTuple):
     dashes: tuple[float, ...]
     """In line widths. With the marker, it tells series apart without their colour."""
     marker: str
+    symbol: str
+    """The marker as a character, for the legend."""
 
 
 # Okabe and Ito's colour-blind-safe palette, less its yellow.
 STYLES = (
-    Style("#0072b2", (), "o"),
-    Style("#d55e00", (4, 1.6), "s"),
-    Style("#009e73", (1, 1.4), "^"),
-    Style("#cc79a7", (5, 1.4, 1, 1.4), "D"),
-    Style("#333333", (8, 2), "v"),
-    Style("#e69f00", (2.2, 2.2), "P"),
-    Style("#56b4e9", (5, 1.2, 1, 1.2, 1, 1.2), "X"),
+    Style("#0072b2", (), "o", "●"),
+    Style("#d55e00", (4, 1.6), "s", "■"),
+    Style("#009e73", (1, 1.4), "^", "▲"),
+    Style("#cc79a7", (5, 1.4, 1, 1.4), "D", "◆"),
+    Style("#333333", (8, 2), "v", "▼"),
+    Style("#e69f00", (2.2, 2.2), "P", "✚"),
+    Style("#56b4e9", (5, 1.2, 1, 1.2, 1, 1.2), "X", "✖"),
 )
 
 
@@ -30,6 +32,8 @@ class Axis:
     limits: tuple[float, float] | None = None
     log: bool = False
     ticks: tuple[float, ...] = ()
+    names: tuple[str, ...] = ()
+    """For a y axis of categories: the text at 0, 1, 2 and so on."""
     whole: bool = False
     """Its ticks are whole numbers."""
 
@@ -44,7 +48,7 @@ class Series:
     line: bool = True
     markers: bool = False
     spans: Sequence[tuple[float, float]] = ()
-    """An interval of y for each point."""
+    """An interval for each point: of y, or of x where y is categories."""
     captions: Sequence[str] = ()
     """Small text over each point."""
 

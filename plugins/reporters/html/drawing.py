@@ -5,6 +5,7 @@ import re
 import warnings
 from functools import lru_cache
 from typing import Any
+from unicodedata import east_asian_width
 
 import matplotlib
 from matplotlib import ticker
@@ -16,7 +17,7 @@ from ..formatting import one_line, shorten
 from .chart import Axis, Chart, Series
 
 INK, QUIET, RULE = "#1c2430", "#566170", "#e3e7ec"
-FONT = 11.5
+FONT, FAMILIES = 12, "-apple-system,Segoe UI,Roboto,Noto Sans,Arial,sans-serif"
 LEFT, BOTTOM, TOP, RIGHT = 52, 40, 12, 12
 NAME_LENGTH = 20
 SETTINGS: dict[Any, Any] = {
@@ -36,7 +37,7 @@ SQUEEZES = [
     (r"font-family: [^;\"]*;? ?| transform=\"rotate\(-0 [^\"]*\"", ""),
     (r"\s+", " "),
     (r"(?<=[:;>]) | (?=[<ML\"])|(?<=[ML]) ", ""),
-    (r"(?=viewBox)", 'font-family="system-ui,sans-serif" stroke-linejoin="round" '),
+    (r"(?=viewBox)", f'font-family="{FAMILIES}" stroke-linejoin="round" '),
 ]
 
 
@@ -56,20 +57,25 @@ def draw(chart: Chart) -> bytes:
                 artist.remove()
 
 
-def _name(series: Series) -> str:
-    return shorten(one_line(series.name), NAME_LENGTH)
+def _name(name: str) -> str:
+    return shorten(one_line(name), NAME_LENGTH)
+
+
+def _width(name: str) -> float:
+    """An estimate, since the reader's font is not known."""
+    return sum(FONT if east_asian_width(char) in "WF" else FONT * 0.58 for char in _name(name))
 
 
 def _right_margin(chart: Chart) -> float:
-    longest = max(len(_name(series)) for series in chart.series) if chart.named else 0
-    return RIGHT + longest * FONT * 0.56
+    return RIGHT + (max(_width(series.name) for series in chart.series) if chart.named else 0)
 
 
 def _axes(x: Axis, y: Axis, size: tuple[int, int], right: float) -> Axes:
     width, height = size
+    left = RIGHT + max(map(_width, y.names)) if y.names else LEFT
     figure = Figure((width / 72, height / 72), dpi=72, frameon=False)
-    inner = (1 - (LEFT + right) / width, 1 - (BOTTOM + TOP) / height)
-    axes = figure.add_axes((LEFT / width, BOTTOM / height, *inner), frameon=False)
+    inner = (1 - (left + right) / width, 1 - (BOTTOM + TOP) / height)
+    axes = figure.add_axes((left / width, BOTTOM / height, *inner), frameon=False)
     axes.set(xscale="log" if x.log else "linear", yscale="log" if y.log else "linear")
     axes.minorticks_off()
     axes.tick_params(bottom=False, left=False, labelcolor=QUIET, labelsize=FONT - 1, pad=1)
@@ -78,11 +84,14 @@ def _axes(x: Axis, y: Axis, size: tuple[int, int], right: float) -> Axes:
         side.set_label_text(shorten(one_line(spec.title), 44))
         side.set_major_locator(_locator(spec))
         side.set_major_formatter(ticker.FuncFormatter(_tick_text))
+        if spec.names:
+            side.set_ticks(range(len(spec.names)), map(_name, spec.names), color=INK, size=FONT)
+            side.grid(False)
         if spec.limits:
             set_limits(spec.limits)
     # Fixed places spare matplotlib from measuring every tick's text.
     axes.xaxis.set_label_coords(0.5, -24 / (height - BOTTOM - TOP))
-    axes.yaxis.set_label_coords(-37 / (width - LEFT - right), 0.5)
+    axes.yaxis.set_label_coords(-37 / (width - left - right), 0.5)
     axes.set_title("", y=1)
     return axes
 
@@ -95,13 +104,13 @@ def _locator(axis: Axis) -> ticker.Locator:
         return ticker.FixedLocator(axis.ticks)
     if axis.log:
         return ticker.LogLocator(numticks=7)
-    return ticker.MaxNLocator(5, steps=[1, 2, 5, 10], integer=axis.whole)
+    return ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=axis.whole)
 
 
 def _tick_text(value: float, _position: int) -> str:
     if value >= 1e6:
         return f"{value / 1e6:.3g}M"
-    return f"{value / 1e3:.3g}k" if value >= 1e4 else f"{round(value, 10):,g}"
+    return f"{value / 1e3:.3g}k" if value >= 1e4 and value % 1000 == 0 else f"{round(value, 10):,g}"
 
 
 def _plot(axes: Axes, chart: Chart) -> None:
@@ -111,16 +120,17 @@ def _plot(axes: Axes, chart: Chart) -> None:
     if chart.upright is not None:
         axes.axvline(chart.upright, **guide)
     for series in chart.series:
-        _plot_series(axes, series)
+        _plot_series(axes, series, sideways=bool(chart.y.names))
     if chart.named:
         _name_series(axes, chart)
 
 
-def _plot_series(axes: Axes, series: Series) -> None:
-    colour, dashes, marker = series.style
+def _plot_series(axes: Axes, series: Series, sideways: bool) -> None:
+    colour, dashes, marker, _ = series.style
     if series.spans:
         lows, highs = zip(*series.spans, strict=True)
-        axes.vlines(series.x, lows, highs, color=colour, linewidth=1.2, alpha=0.6, clip_on=False)
+        lines, places = (axes.hlines, series.y) if sideways else (axes.vlines, series.x)
+        lines(places, lows, highs, color=colour, linewidth=1.5, alpha=0.7, clip_on=False)
     axes.plot(
         series.x,
         series.y,
@@ -128,7 +138,7 @@ def _plot_series(axes: Axes, series: Series) -> None:
         linestyle=((0, dashes) if dashes else "-") if series.line else "none",
         linewidth=1.8,
         marker=marker if series.markers else "",
-        markersize=5 if series.line else 7,
+        markersize=5 if series.line else 6,
         clip_on=False,
     )
     for position, (caption, x, y) in enumerate(
@@ -145,12 +155,12 @@ def _name_series(axes: Axes, chart: Chart) -> None:
     ends = [(axes.transData.transform((s.x[-1], s.y[-1])), s) for s in chart.series]
     taken: list[tuple[float, float, float]] = []
     for (x, y), series in sorted(ends, key=lambda end: -end[0][1]):
-        right = x + 8 + len(_name(series)) * FONT * 0.56
+        right = x + 8 + _width(series.name)
         level = min([y, *(low - FONT - 1 for a, b, low in taken if a < right and x < b)])
         taken.append((x, right, level))
         leader = {"arrowstyle": "-", "color": series.style.colour, "linewidth": 0.6, "shrinkA": 0}
         axes.annotate(
-            _name(series),
+            _name(series.name),
             (series.x[-1], series.y[-1]),
             xytext=(8, level - y),
             textcoords="offset points",

@@ -12,12 +12,9 @@ import harness
 from harness.results import Answer, DatasetResult, SampleRow
 
 from ..content.scores import mistakes, scored
-from ..formatting import shorten
 
 BUDGET = 1_700_000
 """Bytes for all of a report's explorers. Past it, a seeded sample of the rows is kept."""
-LONGEST_TEXT = 3000
-MOST_TOKENS = 400
 
 
 def explored_splits(data: DatasetResult) -> list[str]:
@@ -75,35 +72,22 @@ def _row(row: SampleRow, models: list[str], codes: dict[str, int]) -> list[Any]:
         _answer(row.answers[name], codes, tokens) if name in row.answers else None
         for name in models
     ]
-    shown = _printable([row.id, shorten(row.text, LONGEST_TEXT)])
+    shown = _printable([row.id, row.text])
     return [*shown, codes[row.label], answers, [_printable(listed) for listed in tokens]]
 
 
 def _answer(answer: Answer, codes: dict[str, int], tokens: dict[tuple[str, ...], int]) -> list[Any]:
-    """`[label, confidence]`, then any `method, token list, scores, trace, tokens left out`."""
+    """`[label, confidence]`, then any `method, token list, scores, trace`."""
     confidence = None if answer.confidence is None else round(answer.confidence, 4)
     packed: list[Any] = [codes[answer.label], confidence]
     if explanation := answer.explanation:
-        kept = _kept(explanation.scores)
-
-        def pick(values: list[Any]) -> list[Any]:
-            return values if kept is None else [values[position] for position in kept]
-
         packed += [
             harness.printable(explanation.method),
-            tokens.setdefault(tuple(pick(explanation.tokens)), len(tokens)),
-            _scaled(pick(explanation.scores)),
-            {name: _scaled(pick(values)) for name, values in explanation.trace.items()},
-            max(0, len(explanation.tokens) - MOST_TOKENS),
+            tokens.setdefault(tuple(explanation.tokens), len(tokens)),
+            _scaled(explanation.scores),
+            {name: _scaled(values) for name, values in explanation.trace.items()},
         ]
     return packed
-
-
-def _kept(scores: list[float]) -> list[int] | None:
-    """The positions of a long text's strongest tokens, in order; None to keep them all."""
-    if len(scores) <= MOST_TOKENS:
-        return None
-    return sorted(sorted(range(len(scores)), key=lambda i: -abs(scores[i]))[:MOST_TOKENS])
 
 
 def _scaled(values: list[float]) -> list[int]:

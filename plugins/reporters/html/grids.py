@@ -92,23 +92,24 @@ def pair_grid(data: DatasetResult, split: str) -> tuple[list[str], dict[tuple[st
 class Scale:
     """The axis of a leaderboard's plot of scores."""
 
+    low: float
+    high: float
     ticks: list[float]
 
     def place(self, value: float) -> str:
-        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
-        return f"{share:.1%}"
+        return f"{(value - self.low) / (self.high - self.low):.1%}"
 
 
 def scale(data: DatasetResult, split: str) -> Scale:
-    """Round ticks, at most six, that take in every interval."""
+    """An axis just long enough for every interval, with at most six round ticks."""
     scores = [
         m.splits[split].scores[data.metrics[0]] for m in data.classifiers if split in m.splits
     ]
     ends = [end for s in scores for end in (s.low, s.value, s.high) if end is not None] or [0, 1]
-    low, high = min(ends), max(ends)
-    rough = (high - low or 1) / 4
+    margin = 0.0 if max(ends) > min(ends) else 0.1
+    low, high = min(ends) - margin, max(ends) + margin
+    rough = (high - low) / 5
     decade = 10.0 ** floor(log10(rough))
     step = next(decade * factor for factor in (1, 2, 2.5, 5, 10) if decade * factor >= rough)
-    last = ceil(round(high / step, 9))
-    first = min(floor(round(low / step, 9)), last - 1)
-    return Scale([round(step * position, 10) for position in range(first, last + 1)])
+    steps = range(ceil(low / step), floor(high / step) + 1)
+    return Scale(low, high, [round(step * position, 10) for position in steps])

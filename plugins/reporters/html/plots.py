@@ -14,12 +14,12 @@ from harness.results import (
     SplitScores,
 )
 
-from ..content.scores import scored
+from ..content.scores import ranked_splits, scored
 from ..formatting import number
-from .chart import Axis, Chart, Series
+from .chart import STYLES, Axis, Chart, Series
 
 SHOWN_CURVES = 6
-WIDE = (500, 310)
+WIDE = (560, 310)
 
 
 def _unit(title: str) -> Axis:
@@ -34,6 +34,28 @@ def _spans(scores: Sequence[Estimate]) -> list[tuple[float, float]]:
 def _headline_score(data: DatasetResult, model: ClassifierResult) -> Estimate:
     result = model.splits.get(data.headline or "")
     return result.scores[data.metrics[0]] if result else Estimate()
+
+
+def scores_by_split(data: DatasetResult) -> Chart | None:
+    """Each classifier's score and interval on the held-out splits, side by side."""
+    models, metric = scored(data), data.metrics[0]
+    splits = [split for split in ranked_splits(data) if split != "train"][: len(STYLES)]
+    series: list[Series] = []
+    for place, split in enumerate(splits):
+        offset = (place - (len(splits) - 1) / 2) * 0.6 / len(splits)
+        scores = {
+            row + offset: model.splits[split].scores[metric]
+            for row, model in enumerate(models)
+            if split in model.splits
+        }
+        values = {y: score.value for y, score in scores.items() if score.value is not None}
+        x, y, spans = list(values.values()), list(values), _spans([scores[y] for y in values])
+        series.append(Series(split, x, y, place, line=False, markers=True, spans=spans))
+    if not any(points.x for points in series):
+        return None
+    names = Axis("", (len(models) - 0.5, -0.5), names=tuple(model.name for model in models))
+    size = WIDE[0], max(WIDE[1] if len(models) > 2 else 180, 52 + 28 * len(models))
+    return Chart("Scores with 95% intervals", Axis(metric), names, series, size)
 
 
 def quality_against_speed(data: DatasetResult) -> Chart | None:
@@ -72,7 +94,7 @@ def label_efficiency(data: DatasetResult) -> Chart | None:
         if not model.trains and (level := _headline_score(data, model).value) is not None:
             series.append(Series(model.name, [sizes[0], sizes[-1]], [level] * 2, len(series)))
     axes = Axis("training labels", log=True, ticks=tuple(sizes)), Axis(f"{metric} on {split}")
-    note = "A level line is a classifier that is not trained here."
+    note = "A line without markers is a classifier that is not trained here."
     flat = any(not curve.markers for curve in series)
     return Chart("Label efficiency", *axes, series, WIDE, named=True, note=note * flat)
 

@@ -5,10 +5,10 @@ function unscale([places, ...values]) {
   return values.map((value) => value / 10 ** places);
 }
 
-function readExplanation([, , method, list, scores, trace, omitted], tokenLists) {
+function readExplanation([, , method, list, scores, trace], tokenLists) {
   if (method === undefined) return null;
   const columns = Object.entries(trace).map(([name, values]) => [name, unscale(values)]);
-  return { method, tokens: tokenLists[list], scores: unscale(scores), columns, omitted };
+  return { method, tokens: tokenLists[list], scores: unscale(scores), columns };
 }
 
 function figureText(value) {
@@ -59,15 +59,14 @@ function colouredText(text, explanation) {
   return [paragraph(...parts, text.slice(places.at(-1)[1]))];
 }
 
-function tokenTable({ tokens, scores, columns, omitted }) {
+function tokenTable({ tokens, scores, columns }) {
   const all = [["Contribution", scores], ...columns];
   const line = (tag, first, rest) =>
     element("tr", {}, element(tag, { className: "l" }, first), ...rest.map((text) => element(tag, {}, text)));
   const head = element("thead", {}, line("th", "Token", all.map(([name]) => name)));
   const rows = tokens.map((token, i) => line("td", token, all.map(([, values]) => figureText(values[i]))));
   const table = element("table", {}, head, element("tbody", {}, ...rows));
-  const note = omitted ? `The ${tokens.length} strongest of ${tokens.length + omitted} tokens.` : "";
-  return element("div", { className: "scroll" }, table, element("p", { className: "note" }, note));
+  return element("div", { className: "scroll" }, table);
 }
 
 function explanationDetails(model, explanation) {
