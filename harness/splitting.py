@@ -124,7 +124,7 @@ def _assign(units: _Units, shares: Sequence[float]) -> Integers:
     present[parts[units.of_row], units.codes] = True
     for part, code in np.argwhere(~present):
         _lend(strata[code], part, parts, units.sizes, last_too=part == 0 and shares[0] > 0.5)
-    for part in np.flatnonzero(np.bincount(parts, minlength=len(shares)) == 0):
+    for part in sorted(set(range(len(shares))) - set(np.unique(parts).tolist())):
         _lend(np.arange(len(parts)), part, parts, units.sizes)
     return parts[units.of_row]
 

@@ -19,9 +19,7 @@ EXAMPLES_SHOWN = 3
 
 Text = Annotated[
     list[str] | None,
-    typer.Option(
-        metavar="COL", help="The text column: its name, or number from 1. Repeat to join."
-    ),
+    typer.Option(metavar="COL", help="The text column, by name or number. Repeat to join."),
 ]
 Label = Annotated[str | None, typer.Option(metavar="COL", help="The label column.")]
 Separator = Annotated[str | None, typer.Option(help="The character between fields.")]

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .assembly import Reading as Reading
     from .assembly import read_rows as read_rows
     from .assembly import read_splits as read_splits
+    from .classes import class_key as class_key
     from .formats import read_table as read_table
     from .rows import read_texts as read_texts
     from .table import Table as Table
@@ -25,6 +26,7 @@ _HOME = {
     "Reading": "assembly",
     "read_rows": "assembly",
     "read_splits": "assembly",
+    "class_key": "classes",
     "read_table": "formats",
     "read_texts": "rows",
     "Table": "table",

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..dataset import Dataset, Split
 from ..errors import UserError, listing, nearest
@@ -14,7 +15,8 @@ from . import classes
 from .classes import Classes, class_key
 from .columns import Columns, choose
 from .formats import read_table
-from .rows import check_unique, rows_of
+from .limits import MAX_CLASSES
+from .rows import UNGROUPED, check_unique, rows_of
 from .settings import FileSettings, RowSettings, split_name
 from .table import Table, counted
 
@@ -39,7 +41,7 @@ class _Part:
     table: Table
     columns: Columns
     rows: Split
-    places: Any
+    places: NDArray[np.int64]
     title: str
     counts: Counter[str] = field(init=False)
     """Of the values that are labels."""
@@ -49,6 +51,9 @@ class _Part:
         del self.counts[""]
         if self.columns.label in self.table.class_names:
             del self.counts[WITHHELD]
+
+    def place(self, row: int) -> str:
+        return f"{self.table.unit} {self.places[row]:,}"
 
 
 def read_rows(source: Any, settings: RowSettings | None = None) -> Split:
@@ -70,12 +75,14 @@ def read_splits(
     notes: list[str] = []
     for name, source in sources.items():
         first = next(iter(columns.values()), None)
-        table = tables[name] = read_table(source, files, settings.named(), f"the table {name!r}")
+        earlier = first.text if first and not first.text[0].isdecimal() else ()
+        wanted = [*settings.named(), *earlier]
+        table = tables[name] = read_table(source, files, wanted, f"the table {name!r}")
         own = settings.model_copy(update={"split": None}) if first else settings
         chosen = columns[name] = choose(table, own, first)
         title = Path(table.source).name if table.format != "table" else name
         notes += [f"{title}: {note}" for note in (*table.notes, *_inferred(table, chosen, own))]
-        whole = _Part(table, chosen, rows_of(table, chosen), range(len(table)), title)
+        whole = _Part(table, chosen, rows_of(table, chosen), table.places, title)
         divided = by_column and not first and chosen.split is not None
         new = _by_split_column(whole, notes) if divided else {name: whole}
         if twice := [split for split in new if split in parts]:
@@ -89,8 +96,11 @@ def _inferred(table: Table, chosen: Columns, settings: RowSettings) -> Iterator[
         yield f"The text is taken from the column {chosen.text[0]!r}."
     if settings.label is None and chosen.label and chosen.label.casefold() != "label":
         yield f"The label is taken from the column {chosen.label!r}."
-    if settings.id is None and "id" in table.names:
-        yield 'Rows are numbered from 0; `id = "id"` would use the file\'s own ids.'
+    if settings.id is None and (own := table.find("id")):
+        # Another system's answers could then be joined to the wrong rows, and nothing would fail.
+        ids = table.keys(own) if table.sample(own, 1)[0].isdecimal() else []
+        if "0" in ids and ids != list(map(str, range(len(ids)))):
+            yield f'Ids are row numbers, which differ from {own!r}; `id = "{own}"` uses those.'
 
 
 def _by_split_column(whole: _Part, notes: list[str]) -> dict[str, _Part]:
@@ -112,7 +122,7 @@ def _by_split_column(whole: _Part, notes: list[str]) -> dict[str, _Part]:
     parts = {}
     for name in dict.fromkeys(names.values()):
         rows = np.flatnonzero(sides == name)
-        parts[name] = _Part(table, whole.columns, whole.rows.take(rows), rows, name)
+        parts[name] = _Part(table, whole.columns, whole.rows.take(rows), whole.places[rows], name)
     return parts
 
 
@@ -120,8 +130,9 @@ def _labelled(parts: dict[str, _Part], settings: RowSettings, notes: list[str]) 
     for part in parts.values():
         if part.columns.id is not None:
             check_unique(part.rows.ids, part.table.source)
+    _drop_captions(parts, notes)
     _forget_withheld(list(parts.values()), settings)
-    counts = sum((part.counts for part in parts.values()), Counter[str]())
+    counts = _all_counts(parts)
     renames = _renames(list(parts.values()), settings.labels)
     _check(list(parts.values()), counts, renames)
     found = Classes.of(counts, renames)
@@ -130,6 +141,29 @@ def _labelled(parts: dict[str, _Part], settings: RowSettings, notes: list[str]) 
     notes += _across_splits(splits)
     positive = _positive(settings.positive, found)
     return Dataset(splits, found.order, positive, notes=tuple(notes), aliases=found.aliases)
+
+
+def _all_counts(parts: Mapping[str, _Part]) -> Counter[str]:
+    return sum((part.counts for part in parts.values()), Counter[str]())
+
+
+def _drop_captions(parts: dict[str, _Part], notes: list[str]) -> None:
+    """A row with no text, and a label that no other row has, is a title, a unit or a total."""
+    counts = _all_counts(parts)
+    if len(counts) > MAX_CLASSES or 1 not in counts.values():
+        return
+    keys = Counter(map(class_key, counts))
+    lone = {value for value, count in counts.items() if count == keys[class_key(value)] == 1}
+    for name, part in parts.items():
+        rows = part.rows
+        found = [at for at, v in enumerate(rows.labels or ()) if v in lone and not rows.texts[at]]
+        if found and len(found) < len(rows):
+            notes.append(
+                f"{part.title}: Skipped {counted(len(found), 'row')} with no text and a label of "
+                f"its own, such as a title or a total, from {part.place(found[0])}."
+            )
+            kept = np.delete(np.arange(len(rows)), found)
+            parts[name] = replace(part, rows=rows.take(kept), places=part.places[kept])
 
 
 def _forget_withheld(parts: list[_Part], settings: RowSettings) -> None:
@@ -158,13 +192,13 @@ def _renames(parts: list[_Part], chosen: Mapping[str, str]) -> dict[str, str]:
 def _check(parts: list[_Part], counts: Counter[str], renames: Mapping[str, str]) -> None:
     largest = max(parts, key=lambda part: part.counts.total())
     where = (largest.table.source, str(largest.columns.label))
-    if len(counts) > classes.MAX_CLASSES:
+    if len(counts) > MAX_CLASSES:
         classes.check_classes(largest.counts, *where)
         classes.check_count(len(counts), *where)
     if (several := classes.first_with_several(counts, renames)) is not None:
         part = next(part for part in parts if several in part.counts)
-        row = part.places[(part.rows.labels or []).index(several)]
-        raise classes.multi_label_error(part.table.where(row), several)
+        place = part.place((part.rows.labels or []).index(several))
+        raise classes.multi_label_error(f"{part.table.source}, {place}", several)
     if not renames:
         classes.check_classes(largest.counts, *where)
 
@@ -178,7 +212,7 @@ def _named(part: _Part, found: Classes, notes: list[str]) -> Split:
     else:
         if missing := len(rows) - part.counts.total():
             row = next(at for at, value in enumerate(rows.labels) if value not in part.counts)
-            first = f"{part.table.unit} {part.table.places[part.places[row]]:,}"
+            first = part.place(row)
             notes.append(f"{title}: Skipped {counted(missing, 'row')} with no label, from {first}.")
         if unwanted := sum(n for value, n in part.counts.items() if not found.of_value[value]):
             notes.append(f"{title}: Left out {counted(unwanted, 'row')}, as `labels` says.")
@@ -199,6 +233,7 @@ def _across_splits(splits: Mapping[str, Split]) -> Iterator[str]:
     if train is None or train.labels is None or len(splits) == 1:
         return
     taught, groups = set(train.labels), set(train.groups or ())
+    groups = {group for group in groups if not group.startswith(UNGROUPED)}
     for name, split in splits.items():
         own = set(split.labels or ())
         if own and not own & taught:

@@ -17,8 +17,10 @@ MERGES_SHOWN = 10
 
 
 def class_key(value: str) -> str:
-    """`label_key`, also of a label typed in full-width letters or with a full stop."""
+    """`label_key`, also of a label in full-width letters, with a full stop, or as `1.0e+00`."""
     plain = unicodedata.normalize("NFKC", value).strip().replace("\u2212", "-")
+    if re.fullmatch(r"-?\d(\.\d+)?[eE][+-]\d\d", plain):
+        plain = str(float(plain))
     return label_key(re.sub(r"(?<=\w)\.$", "", plain))
 
 
@@ -39,7 +41,8 @@ class Classes:
         named = {class_key(name): name for name in renames.values() if name}
         named |= {class_key(value): name for value, name in renames.items()}
         _check_renames(spellings, renames, named)
-        of_value, merges = {}, []
+        of_value: dict[str, str] = {}
+        merges = []
         for key, values in spellings.items():
             name = named.get(key, key if is_number(key) else values[0])
             of_value |= dict.fromkeys(values, name)

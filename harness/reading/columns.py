@@ -85,7 +85,7 @@ def choose_text(
     free = [name for name in table.names if name not in taken]
     if (exact := table.find("text")) in free:
         return (str(exact),)
-    samples = {name: list(filter(None, table.sample(name, PROFILED_ROWS))) for name in free}
+    samples = {name: _usual_values(table, name) for name in free}
     candidates = [
         name
         for name, values in samples.items()
@@ -162,11 +162,16 @@ def _is_prose(values: list[str]) -> bool:
 
 
 def _is_categorical(table: Table, name: str) -> bool:
-    values = list(filter(None, table.sample(name, PROFILED_ROWS)))
+    values = _usual_values(table, name)
     distinct = {value.casefold() for value in values}
-    mostly_filled = len(values) * 10 > min(len(table), PROFILED_ROWS / 2)
-    few = 2 <= len(distinct) <= min(MAX_CLASSES, len(values) * 0.6)
-    return few and mostly_filled and not is_id_name(name)
+    return 2 <= len(distinct) <= min(MAX_CLASSES, len(values) * 0.6) and not is_id_name(name)
+
+
+def _usual_values(table: Table, name: str) -> list[str]:
+    """A sample of the values; none for a column that only a few stray cells fill."""
+    sample = table.sample(name, PROFILED_ROWS)
+    values = list(filter(None, sample))
+    return values if len(values) * 20 > len(sample) else []
 
 
 def _is_short_words(table: Table, name: str) -> bool:
@@ -185,7 +190,8 @@ def _in_doubt(table: Table, role: str, candidates: list[str]) -> UserError:
         if candidates
         else f"no column looks like the {role}. The columns are {shown}"
     )
-    example = f'"{choices[0]}"' if table.header else choices[0]
+    example = min(choices, key=is_id_name)
+    example = f'"{example}"' if table.header else example
     return UserError(
         f"{table.source}: {problem}. Name it, as in `{role} = {example}` in a suite or "
         f"`--{role} {example}` in a command."

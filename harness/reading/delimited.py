@@ -70,6 +70,8 @@ def read_delimited(
     source: str, data: bytes, separator: str, settings: FileSettings, wanted: Sequence[Column]
 ) -> Table:
     dialect = Dialect(separator, '"' if settings.quote is None else settings.quote)
+    if dialect.quote == separator:
+        raise UserError(f"{source}: `quote` and `separator` cannot both be {separator!r}.")
     data = _without_padding(data.rstrip(b"\n") + b"\n" if data[-2:] == b"\n\n" else data, dialect)
     dialect, notes = _settle_quote(source, data, dialect, settings.quote is not None)
     rows = dialect.top(data, SAMPLE_ROWS)
@@ -141,7 +143,8 @@ class _Body:
         return self._with_mended(parsed.columns) if self.mended else parsed.columns
 
     def _uneven(self, row: Any) -> str:
-        cells, width = next(self.dialect.reader(row.text), []), len(self.names)
+        cells: list[str] = next(self.dialect.reader(row.text), [])
+        width = len(self.names)
         lacks_named = filled(self.names[len(cells) :]) and filled(cells)
         if not lacks_named and not filled(cells[width:]):
             self.mended[row.number - 1] = (cells + [""] * width)[:width]
@@ -201,7 +204,7 @@ def _settle_quote(
     if not dialect.quote or _quoted_until(data, dialect, tidy=tabs) == len(data):
         return dialect, []
     bare = replace(dialect, quote="")
-    first = next(filter(filled, bare.top(data, SNIFFED_ROWS)))
+    first = next(filter(filled, bare.top(data, SNIFFED_ROWS)), [""])
     enclosed = rf"{re.escape(dialect.quote)}.*{re.escape(dialect.quote)}"
     may_be_bare = not chosen and not all(re.fullmatch(enclosed, cell) for cell in first if cell)
     even = _lines_are_even(data, dialect.separator, len(first))

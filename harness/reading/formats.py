@@ -93,10 +93,10 @@ def _read_text(
     if kind == "fasttext":
         return lines.read_fasttext(source, data)
     if kind == "lines":
-        return lines.read_lines(source, data, settings.header)
+        return lines.read_lines(source, data, settings.header, wanted)
     usual = {"csv": ",", "tsv": "\t"}.get(kind or "")
     if separator := settings.separator or find_separator(data, usual, wanted):
         return read_delimited(source, data, separator, settings, wanted)
     if kind:
         return read_delimited(source, data, NO_SEPARATOR, settings, wanted)
-    return lines.read_lines(source, data, settings.header)
+    return lines.read_lines(source, data, settings.header, wanted)

@@ -35,7 +35,9 @@ def named_row(rows: Grid, wanted: Sequence[Column]) -> int | None:
 
     def names_in(at: int) -> int:
         keys = {name_key(cell) for cell in rows[at] if len(cell) < 500}
-        return 2 * len(keys & asked) + sum(map(is_familiar, keys))
+        # On its own, `great review` is more likely a text than a name.
+        phrase = len(rows[at]) == 1 and " " in rows[at][0].strip()
+        return 2 * len(keys & asked) + (0 if phrase else sum(map(is_familiar, keys)))
 
     for at in sorted(top, key=lambda at: (-names_in(at), -filled(rows[at]))):
         titles = all(filled(rows[above]) < filled(rows[at]) for above in top if above < at)
@@ -87,7 +89,12 @@ def _reads_as_names(source: str, rows: Grid, at: int, wanted: Sequence[Column]) 
     below = [row for row in rows[at + 1 :] if len(row) == len(cells) and filled(row)]
     if len(named) > 1 and named == [str(number) for number in range(len(named))]:
         return True  # What pandas writes for columns that have no names.
-    if len(named) == 1 or any(map(is_number, named)) or _recurs(rows, at):
+    if any(map(is_number, named)) or _recurs(rows, at):
+        return False
+    if len(cells) == 1:
+        sentences = sum(" " in row[0].strip() for row in below)
+        return bool(re.fullmatch(r"\w+", cells[0], re.ASCII)) and sentences == len(below) > 5
+    if len(named) == 1:
         return False
     if below and any(all(is_number(row[n]) for row in below) for n in range(len(cells))):
         return True

@@ -2,6 +2,7 @@
 
 import mimetypes
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,10 @@ from ..errors import UserError, listing
 from .columns import is_familiar
 from .content import as_utf8, read_bytes, suffix_of
 from .limits import check_size
-from .settings import SPLIT_SPELLINGS, PairedFiles
+from .settings import SPLIT_SPELLINGS, Column, PairedFiles
 from .table import Table, as_text, counted, name_key, table_of
 
-FASTTEXT = re.compile(r"(?<!\S)__label__(\S*)[ \t]?")
+FASTTEXT = re.compile(r"(?<!\S)__label__(\S*)\s?")
 TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".arrow")
 SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
 NOT_TEXT = ("image/", "audio/", "video/", "application/pdf", "application/zip", "application/vnd")
@@ -35,11 +36,12 @@ def line_format(data: bytes) -> str | None:
     return None
 
 
-def read_lines(source: str, data: bytes, header: bool | None) -> Table:
+def read_lines(source: str, data: bytes, header: bool | None, wanted: Sequence[Column]) -> Table:
     lines = split_lines(data)
     first = name_key(lines[0])
     if header is None:
-        header = is_familiar(first) and "_" not in first and lines.count(lines[0]) == 1
+        usual = is_familiar(first) and "_" not in first
+        header = (usual or first in wanted) and lines.count(lines[0]) == 1
     if not header:
         return table_of(source, "lines", {"1": lines}, unit="line", header=False)
     places = np.arange(2, len(lines) + 1)
@@ -59,7 +61,7 @@ def read_pipes(source: str, data: bytes) -> Table:
         if number == 1 and (name_key(label), name_key(text)) == ("label", "text"):
             label = text = ""
         labels.append(label)
-        texts.append(text[1:] if text[:1].isspace() else text)
+        texts.append(text.removeprefix("\t"))
     return table_of(source, "pipes", {"label": labels, "text": texts}, unit="line")
 
 
@@ -115,7 +117,7 @@ def read_folder(folder: Path, encoding: str | None) -> Table:
     if tables:
         raise UserError(
             f"{folder} is read as a folder for each class with a file for each text, but holds "
-            f'{listing(tables)}. Name each split\'s file instead, as in train = "{tables[0]}".'
+            f"{listing(tables)}. Name a file, or each split's file, in place of the folder."
         )
     decoded = [as_utf8(folder / path, read_bytes(folder / path), encoding) for path in paths]
     columns = {

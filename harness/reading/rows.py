@@ -13,6 +13,8 @@ from .limits import MAX_TEXT_CHARACTERS
 from .settings import Column
 from .table import Table
 
+UNGROUPED = "no group, row "
+
 
 def read_texts(path: Path | str, text: tuple[Column, ...] = ()) -> list[str]:
     """The texts of a file in any format, or its lines. The text column is inferred."""
@@ -26,7 +28,7 @@ def rows_of(table: Table, columns: Columns) -> Split:
     groups = None
     if columns.group is not None:
         # Rows that name no group have nothing in common, so each stands alone.
-        groups = [key or f"(none {at})" for at, key in enumerate(table.keys(columns.group))]
+        groups = [key or f"{UNGROUPED}{at}" for at, key in enumerate(table.keys(columns.group))]
     return Split(
         _texts(table, columns.text),
         None if columns.label is None else table.values(columns.label),

@@ -70,11 +70,11 @@ Several = Annotated[tuple[Column, ...], BeforeValidator(_listed)]
 class SplitSources(Options):
     """A key for each split."""
 
-    train: Source | None = Field(None, description="The file for the train split.")
-    dev: Source | None = Field(None, description="The file for the dev split.")
-    test: Source | None = Field(None, description="The file for the test split.")
+    train: Source | None = Field(default=None, description="The file for the train split.")
+    dev: Source | None = Field(default=None, description="The file for the dev split.")
+    test: Source | None = Field(default=None, description="The file for the test split.")
     splits: dict[str, Source] = Field(
-        {},
+        default={},
         description='Files for splits of other names. `ood = "ood.csv"` is short for '
         '`splits = { ood = "ood.csv" }`.',
     )
@@ -120,26 +120,28 @@ class FileSettings(Options):
     """How bytes become a table. Each is found from the file where it is left out."""
 
     format: Format | None = Field(
-        None,
+        default=None,
         description="The format, where the file's name and content mislead. `pipes` is "
         "`label ||| text` lines, and `lines` is one text a line.",
     )
     separator: str | None = Field(
-        None, description="The character between fields. Default: comma, tab, `;` or `|`, as found."
+        default=None,
+        description="The character between fields. Default: comma, tab, `;` or `|`, as found.",
     )
     quote: str | None = Field(
-        None, description='The character around fields, or "" for none. Default: as found.'
+        default=None, description='The character around fields, or "" for none. Default: as found.'
     )
     encoding: str | None = Field(
-        None,
+        default=None,
         description="Such as `utf-8` or `shift_jis`. Default: UTF-8, UTF-16, Windows-1252, "
         "Windows-1251 or GB18030, as found.",
     )
     header: bool | None = Field(
-        None, description="Whether a row of column names comes first. Default: as found."
+        default=None, description="Whether a row of column names comes first. Default: as found."
     )
     sheet: str | None = Field(
-        None, description="The sheet of a workbook. Default: the only one that holds a table."
+        default=None,
+        description="The sheet of a workbook. Default: the only one that holds a table.",
     )
 
     @field_validator("separator", "quote")
@@ -166,35 +168,36 @@ class RowSettings(Options):
     """How a table becomes rows. A column is its name, or its number from 1."""
 
     text: Several = Field(
-        (),
+        default=(),
         description="The text column, or several to join with a space: by name, or by number "
         "from 1. Default: inferred where there is no doubt.",
     )
     label: Column | None = Field(
-        None, description="The label column. Default: inferred where there is no doubt."
+        default=None, description="The label column. Default: inferred where there is no doubt."
     )
     labels: dict[str, str] = Field(
-        {},
+        default={},
         description='Value in the file to label name, as in `{ 0 = "negative" }`. Values given '
         'one name are merged, and rows whose value is given "" are left out.',
     )
     positive: str | None = Field(
-        None, description="In a binary task, the class that `f1` is about."
+        default=None, description="In a binary task, the class that `f1` is about."
     )
     id: Column | None = Field(
-        None, description="A column of unique ids. Default: the row's number in its file, from 0."
+        default=None,
+        description="A column of unique ids. Default: the row's number in its file, from 0.",
     )
     group: Column | None = Field(
-        None,
+        default=None,
         description="A column, such as the customer, whose rows stay on one side of any split "
         "made and are resampled together.",
     )
     split: Column | None = Field(
-        None,
+        default=None,
         description="In a single file, the column that names each row's split. Default: a "
         "column called `split` that names `train` or `test`.",
     )
-    columns: Several = Field((), description="Further columns to keep, for slices.")
+    columns: Several = Field(default=(), description="Further columns to keep, for slices.")
 
     @field_validator("label", mode="before")
     @classmethod

@@ -78,9 +78,7 @@ def _by_split(paths: list[Path]) -> dict[str, Path]:
         name = said.pop() if len(said) == 1 else _slug(_stem(path))
         name = _slug(_stem(path)) if name in found and name != "train" else name
         if name in found:
-            raise UserError(
-                f"Both {found[name]} and {path} would be the split {name!r}. Rename one."
-            )
+            raise UserError(f"Both {found[name]} and {path} would be {name!r}. Rename one.")
         found[name] = path
     if "train" not in found:
         raise UserError(
@@ -112,10 +110,10 @@ def _name(paths: list[Path]) -> str:
 
 
 def _relative(path: Path, folder: Path) -> str:
-    try:
-        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
-    except ValueError:  # On another Windows drive.
-        return path.resolve().as_posix()
+    """The path from the suite's folder, unless it was given in full and lies elsewhere."""
+    if path.is_absolute() and not path.is_relative_to(folder.resolve()):
+        return path.as_posix()
+    return Path(os.path.relpath(path, folder.resolve())).as_posix()
 
 
 def _columns(reading: Reading, asked: RowSettings) -> dict[str, Any]:

@@ -63,10 +63,9 @@ class Table:
 
     def find(self, column: Column) -> str | None:
         """The name of the column meant, case and spaces aside, if there is one."""
-        if isinstance(column, int):
-            number = str(column) if not self.header else None
-            by_place = self.names[column - 1] if self.header and column <= len(self.names) else None
-            return number if number in self.names else by_place
+        if isinstance(column, int) and self.header and column <= len(self.names):
+            return self.names[column - 1]
+        column = str(column)
         found = [name for name in self.names if name == column] or [
             name for name in self.names if name_key(name) == name_key(column)
         ]
@@ -95,8 +94,8 @@ class Table:
         return [value.strip() for value in values]
 
     def texts(self, name: str) -> list[str]:
-        """The column with one form of line end and of accent, whatever system saved it."""
-        cells = self.cells(name)
+        """The column without outer spaces, and with one form of line end and of accent."""
+        cells = pc.ascii_trim(self.cells(name), " ")
         if "encoding" not in self.details or self.format.startswith(("json", "label")):
             cells = pc.replace_substring(pc.replace_substring(cells, "\r\n", "\n"), "\r", "\n")
         return list(map(_compose, cells.to_numpy()))

@@ -1,6 +1,8 @@
 """Answers that another system wrote to files."""
 
+import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +14,7 @@ from harness import reading
 
 ID_NAMES = ("id", "qid", "idx", "index")
 PREDICTION_NAMES = ("prediction", "predictions", "predicted", "pred", "predicted_label", "y_pred")
+SCORE_NAME = re.compile(r"p(?:rob|roba|robability)?[_ ](.+)", re.IGNORECASE)
 SUM_TOLERANCE = 0.02
 
 
@@ -26,6 +29,7 @@ class Answers:
     source: str
     rows: int
     ids: list[str] | None
+    texts: list[str] | None
     labels: list[str] | None
     probabilities: dict[str, NDArray[np.float64]]
 
@@ -58,25 +62,27 @@ class Answers:
 
 
 def read_answers(
-    source: Any, options: PredictionsOptions, labels: tuple[str, ...], aliases: Any
+    source: Any, options: PredictionsOptions, labels: tuple[str, ...], aliases: Mapping[str, str]
 ) -> Answers:
-    table = reading.read_table(source, options, ("prediction", *(f"p_{name}" for name in labels)))
+    wanted = (*PREDICTION_NAMES, *(f"p_{name}" for name in (*labels, *aliases)))
+    table = reading.read_table(source, options, wanted)
     key = next(filter(None, map(table.find, ID_NAMES)), None)
-    scores = [name for name in table.names if name[:2].lower() == "p_" and name[2:]]
+    scores = {name: found[1] for name in table.names if (found := SCORE_NAME.fullmatch(name))}
     answer = next(filter(None, map(table.find, PREDICTION_NAMES)), None)
     if answer is None and not scores:
         answer = _only_answer_column(table, key)
     values = None if answer is None else table.values(answer)
     if values is not None and "" in values:
         raise harness.UserError(f"{table.where(values.index(''))}: the prediction is empty.")
-    names = _resolved({*(values or ()), *(name[2:] for name in scores)}, labels, aliases)
-    columns = {names[name[2:]]: _numbers(table, name) for name in scores}
+    names = _resolved({*(values or ()), *scores.values()}, labels, aliases)
+    columns = {names[label]: _numbers(table, name) for name, label in scores.items()}
     if len(columns) < len(scores):
         raise harness.UserError(f"{table.source} has two `p_` columns for one label. Remove one.")
     return Answers(
         table.source,
         len(table),
         None if key is None else table.keys(key),
+        table.texts(text) if (text := table.find("text")) else None,
         None if values is None else [names[value] for value in values],
         _completed(table, columns, labels),
     )
@@ -93,9 +99,11 @@ def _only_answer_column(table: "reading.Table", key: str | None) -> str:
     )
 
 
-def _resolved(found: set[str], labels: tuple[str, ...], aliases: Any) -> dict[str, str]:
+def _resolved(
+    found: set[str], labels: tuple[str, ...], aliases: Mapping[str, str]
+) -> dict[str, str]:
     """Each name as the corpus has it. Any other stays, for the suite's `labels` to map."""
-    key = harness.label_key
+    key = reading.class_key
     own = {key(spelt): name for name in labels for spelt in (harness.spreadsheet_safe(name), name)}
     theirs = {key(value): name for value, name in aliases.items()}
     keys = set(map(key, found))
@@ -175,7 +183,9 @@ def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Tra
             hint = harness.nearest(split, dataset.splits)
             raise harness.UserError(f"The dataset has no split {split!r}. {hint}")
         answers = read_answers(source, options, dataset.labels, dataset.aliases)
-        _check_spare_rows(answers, split, dataset)
+        used = answers.positions(split, dataset.splits[split].ids)
+        _check_spare_rows(answers, used, split, dataset)
+        _check_texts(answers, used, dataset.splits[split])
         names += answers.names()
     return harness.Traits(
         trains=False,
@@ -187,10 +197,25 @@ def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Tra
     )
 
 
-def _check_spare_rows(answers: Answers, split: str, dataset: harness.Dataset) -> None:
+def _check_texts(answers: Answers, used: NDArray[np.int64], rows: harness.Split) -> None:
+    """Texts may have been cleaned on the way, but none may be another row's."""
+    ours = set(rows.texts) if answers.texts else set()
+    theirs = [answers.texts[at] for at in used.tolist()] if answers.texts else []
+    moved = [at for at, text in enumerate(theirs) if text != rows.texts[at] and text in ours]
+    # Cleaning can turn one text into another now and then, but not this often.
+    if len(moved) > len(rows) / 10:
+        raise harness.UserError(
+            f"{answers.source}: {len(moved):,} answers are for another row's text, such as the one "
+            f"for the id {rows.ids[moved[0]]!r}. Give an `id` column with the dataset's ids, which "
+            "are row numbers from 0 unless its `id` names a column."
+        )
+
+
+def _check_spare_rows(
+    answers: Answers, used: NDArray[np.int64], split: str, dataset: harness.Dataset
+) -> None:
     """Further answers may only be for rows of the same file: other splits', or skipped ones."""
     ids = dataset.splits[split].ids
-    used = answers.positions(split, ids)
     if answers.ids is None or answers.rows == len(ids):
         return
     kin = {*dataset.made, "train"} if dataset.made else set()

@@ -14,11 +14,11 @@ FOLDS = 5
 
 class DividingOptions(RowSettings):
     folds: int | None = Field(
-        None,
+        default=None,
         description="Cross-validate a single file in this many folds; 0 splits it 80/10/10. "
         f"Default: {FOLDS} folds for under {FEW_ROWS:,} rows, else 0.",
     )
-    split_seed: int = Field(0, description="The seed of the split or folds that are made.")
+    split_seed: int = Field(default=0, description="The seed of the split or folds that are made.")
 
     @field_validator("folds")
     @classmethod

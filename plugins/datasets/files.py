@@ -13,7 +13,7 @@ from .dividing import DividingOptions, divided
 
 class FilesOptions(DividingOptions, reading.FileSettings, reading.SplitSources):
     path: reading.Source | None = Field(
-        None,
+        default=None,
         description="One file or folder with all rows, in place of a file for each split. Like "
         'those, it may be `{ text = "texts.txt", labels = "labels.txt" }` or a DataFrame.',
     )

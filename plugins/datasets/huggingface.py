@@ -16,10 +16,12 @@ class HuggingFaceOptions(DividingOptions):
     path: harness.NameOrPath = Field(
         description="A name on the Hub, or a folder: from `save_to_disk`, or of data files."
     )
-    config: str | None = Field(None, description="The configuration, where there are several.")
-    revision: str | None = Field(None, description="A commit, branch or tag on the Hub.")
+    config: str | None = Field(
+        default=None, description="The configuration, where there are several."
+    )
+    revision: str | None = Field(default=None, description="A commit, branch or tag on the Hub.")
     splits: dict[str, str] = Field(
-        {},
+        default={},
         description='The splits to use, as in `{ train = "train", dev = "validation_matched" }`. '
         "Default: all, with `validation` as `dev`.",
     )

@@ -19,7 +19,7 @@ NEUTRAL_RATING = 0.5
 class AirlineOptions(harness.Options):
     # The other columns give the label away, or are about the people who wrote the tweets.
     columns: tuple[Literal["airline"], ...] = Field(
-        (), description="Columns to keep for slices. Only `airline` is offered."
+        default=(), description="Columns to keep for slices. Only `airline` is offered."
     )
 
 
@@ -67,7 +67,8 @@ def airline(corpus: Corpus, options: AirlineOptions) -> harness.Dataset:
 
 def sms_spam(corpus: Corpus, options: harness.Options) -> harness.Dataset:
     rows = _fields(corpus, "SMSSpamCollection", "\t")
-    return train_dev_test(harness.Split([row[1] for row in rows], [row[0] for row in rows]))
+    texts = [text.strip() for _, text in rows]
+    return train_dev_test(harness.Split(texts, [label for label, _ in rows]))
 
 
 def banking77(corpus: Corpus, options: harness.Options) -> harness.Dataset:

@@ -16,7 +16,7 @@ UNLABELLED = "submission"
 
 class QuoraOptions(harness.Options):
     path: harness.SuitePath | None = Field(
-        None,
+        default=None,
         description="The folder with Kaggle's train.csv and, if you have it, test.csv. "
         "Default: `quora` in HARNESS_DATA_DIR.",
     )
