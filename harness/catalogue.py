@@ -37,14 +37,15 @@ def options_of(model: type[BaseModel], prefix: str = "") -> Iterator[Option]:
         name, annotation = prefix + (field.alias or key), field.annotation
         default = "required" if field.is_required() else _toml(field.get_default())
         yield Option(name, _type_name(annotation), default, field.description or "")
-        if nested := model_in(annotation):
+        if _is_table(annotation) and (nested := model_in(annotation)):
             yield from options_of(
                 nested, name + (".NAME." if get_origin(annotation) is dict else ".")
             )
 
 
 def _is_table(annotation: Any) -> bool:
-    return model_in(annotation) is not None
+    """It holds tables of known keys, and nothing else."""
+    return model_in(annotation) is not None and "|" not in _type_name(annotation)
 
 
 def _toml(value: Any) -> str:
@@ -61,9 +62,10 @@ def _type_name(annotation: Any) -> str:
         return " | ".join(map(json.dumps, arguments))
     if origin in (Union, UnionType):
         names = (_type_name(member) for member in arguments if member is not NoneType)
+        names = (name for name in names if name != "any")
         return " | ".join(dict.fromkeys(names))
     if origin in (list, tuple):
         return f"[{_type_name(arguments[0])}, ...]"
-    if origin in (dict, Mapping) or _is_table(annotation):
+    if origin in (dict, Mapping) or model_in(annotation):
         return "table"
     return TYPE_NAMES.get(annotation, "any")

@@ -30,6 +30,8 @@ class Context:
     cache: Cache | None = None
     aliases: Mapping[str, str] = field(default_factory=dict)
     """A value in the corpus's files to its label name, where they differ."""
+    fingerprint: str | None = None
+    """The traits' own, as found when the run was planned, which may be on another machine."""
     seconds_saved: float = 0.0
     """Time that shared work first took. It is added to the job's, so that timings compare."""
 

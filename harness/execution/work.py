@@ -41,6 +41,7 @@ def execute(
         say,
         job.cache,
         aliases=recipe.aliases,
+        fingerprint=recipe.traits.fingerprint,
     )
     say("loading")
     model = recipe.plugin.build(recipe.options, context)
