@@ -62,3 +62,10 @@ def reference(unavailable):
         return path
 
     return find
+
+
+@pytest.fixture
+def project(workdir):
+    from projects import Project
+
+    return Project(workdir)

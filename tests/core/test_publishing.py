@@ -1,0 +1,75 @@
+"""An output folder never loses the user's files, nor the earlier report to a failed run."""
+
+import json
+
+import pytest
+
+import harness
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_our_stale_files_go_and_the_users_stay(project):
+    project.run({"old": {"plugin": "rule"}})
+    theirs = project.out / "predictions/data/notes.txt"
+    theirs.write_text("mine")
+    project.run({"new": {"plugin": "rule"}})
+    assert {path.name for path in theirs.parent.iterdir()} == {
+        "new.csv",
+        "new.parquet",
+        "notes.txt",
+    }
+
+
+def test_a_file_of_the_users_is_not_overwritten(project):
+    project.out.mkdir()
+    (project.out / "metrics.csv").write_text("mine")
+    with pytest.raises(harness.UserError, match=r"metrics\.csv was not written by harness"):
+        project.run({"rule": {}})
+    assert (project.out / "metrics.csv").read_text() == "mine"
+
+
+def test_a_file_of_ours_that_the_user_edited_is_kept(project):
+    project.run({"rule": {}})
+    (project.out / "metrics.csv").write_text("relabelled")
+    project.run({"rule": {}})
+    assert [file.read_text() for file in project.out.glob("metrics.edited-*.csv")] == ["relabelled"]
+
+
+def test_a_manifest_cannot_name_files_outside_its_folder(project):
+    project.out.mkdir()
+    (project.out / "harness-files.json").write_text(json.dumps({"../train.csv": []}))
+    project.run({"rule": {}})
+    assert (project.folder / "train.csv").exists()
+
+
+def test_a_run_in_which_all_fail_leaves_the_earlier_report(project):
+    project.run({"rule": {}})
+    before = snapshot(project.out)
+    results = project.run({"toy": {"fault": "raise"}}, reporters=["html"])
+    assert results.status == 3
+    assert before.items() <= snapshot(project.out).items()
+    assert "the toy broke" in (results.folder / "report.html").read_text()
+
+
+def test_a_full_disk_leaves_the_earlier_report_and_the_finished_jobs(project):
+    project.run({"rule": {}})
+    before = snapshot(project.out)
+    with pytest.raises(harness.UserError, match="No space left"):
+        project.run({"first": project.toy(), "toy": {"fault": "disk"}}, {"jobs": 1})
+    assert snapshot(project.out) == before
+    project.events("fit")
+    project.run({"first": project.toy()})
+    assert not project.log.exists()
+
+
+def test_a_reporter_that_raises_does_not_cost_the_other_files(project):
+    (project.folder / "bad.py").write_text(
+        "import harness\n@harness.hookimpl\ndef harness_reporters():\n"
+        "    return [harness.Reporter('bad', '', lambda results, destination: 1 / 0)]"
+    )
+    with pytest.raises(harness.UserError, match="'bad' failed: ZeroDivisionError"):
+        project.run({"majority": {}}, plugins=["bad.py"], reporters=["bad", "csv"])
+    assert (project.out / "metrics.csv").exists()
