@@ -27,7 +27,7 @@ SHAPES = {
 def candidate_slices(split: Split) -> list[Selection]:
     """They depend on the texts and columns alone, so that choosing them tests nothing."""
     texts = pa.array(split.texts, pa.large_string())
-    offered = [*_columns(split), *_shapes(texts), *_phrases(texts)]
+    offered = [*_columns(split), *_phrases(texts), *_shapes(texts)]
     for share in (0.02, 0.1):
         tails = length_tails(split.texts, share)
         offered += [(f"{name}est {share:.0%}", words, rows) for name, words, rows in tails]

@@ -39,7 +39,7 @@ _Z, _Z_POWER = _NORMAL.inv_cdf(1 - ALPHA / 2), _NORMAL.inv_cdf(0.8)
 _MORE_SEEDS = "Give both runs three or more seeds."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Change:
     """A classifier's answers in both runs, and a test for each metric that both have."""
 

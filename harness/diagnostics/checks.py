@@ -118,9 +118,7 @@ class Checker:
         return Check(name=name, classifier=classifier, passed=passed, message=message)
 
     def _measure(self, check: CheckSettings) -> str:
-        if check.behaviour:
-            return check.metric or ("pass_rate" if check.max is None else "failure_rate")
-        return check.metric or self.ranking.name
+        return check.rate if check.behaviour else check.metric or self.ranking.name
 
     def _metric(self, check: CheckSettings) -> BoundMetric:
         name = "accuracy" if check.behaviour else self._measure(check)

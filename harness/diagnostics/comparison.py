@@ -48,11 +48,9 @@ def compare_runs(base: Results, new: Results, metric: str | None = None) -> RunC
             f"{names[1]}. They are paired by name, so give the versions of a model the same one."
         )
     changed = [change for data in paired for change in data.changes if not change.unchanged]
-    adjusted = dict(
-        zip(map(id, changed), stats.holm([c.test.p_value for c in changed]), strict=True)
-    )
+    adjusted = dict(zip(changed, stats.holm([c.test.p_value for c in changed]), strict=True))
     records = [
-        _record(data, [change.record(adjusted.get(id(change), 1.0)) for change in data.changes])
+        _record(data, [change.record(adjusted.get(change, 1.0)) for change in data.changes])
         for data in paired
     ]
     notes = [*_unpaired(base, new, datasets), *(note for data in paired for note in data.notes)]

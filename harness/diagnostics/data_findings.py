@@ -61,7 +61,7 @@ def _overlap(overlap: Overlap, evidence: Evidence, effect: str) -> Iterator[Find
         source = "another fold" if overlap.source == OTHER_FOLDS else "train"
         if overlap.classifier:
             source = f"what {overlap.classifier} was trained on"
-        if share >= LEAST_SHARE or overlap.exact:
+        if share >= LEAST_SHARE:
             yield Finding(
                 kind="leak",
                 severity=weight * min(0.99, 0.25 + 2.5 * share**0.5),

@@ -149,6 +149,11 @@ class CheckSettings(Scoped):
         "that is not significant.",
     )
 
+    @property
+    def rate(self) -> str:
+        """The metric of a check on a behavioural test."""
+        return self.metric or ("pass_rate" if self.max is None else "failure_rate")
+
     @model_validator(mode="after")
     def _one_condition(self) -> Self:
         if [self.min, self.max, self.not_worse_than].count(None) != 2:

@@ -100,15 +100,20 @@ def _validate_rows(
 
 
 def _validate_metric(check: CheckSettings, dataset: Dataset, registry: Registry) -> None:
-    if check.metric is None:
-        return
     if check.behaviour:
-        _require([check.metric], RATES, "a behavioural test has no metric")
-        higher_is_better = RATES[check.metric]
-    else:
+        name = check.rate
+        _require([name], RATES, "a behavioural test has no metric")
+        higher_is_better, (low, high) = RATES[name], (0.0, 1.0)
+    elif check.metric:
         (metric,) = bind([check.metric], registry.metrics, dataset.labels, dataset.positive)
-        higher_is_better = metric.higher_is_better
+        name, higher_is_better = metric.name, metric.higher_is_better
+        low, high = metric.metric.bounds
+    else:
+        return
+    for limit in (check.min, check.max):
+        if limit is not None and not low <= limit <= high:
+            raise UserError(f"{name} runs from {low:g} to {high:g}, but the limit is {limit:g}.")
     if higher_is_better and check.max is not None:
-        raise UserError(f"a higher {check.metric} is better, so give it a floor: `min`.")
+        raise UserError(f"a higher {name} is better, so give it a floor: `min`.")
     if not higher_is_better and check.min is not None:
-        raise UserError(f"a lower {check.metric} is better, so give it a ceiling: `max`.")
+        raise UserError(f"a lower {name} is better, so give it a ceiling: `max`.")

@@ -1,11 +1,7 @@
 """Figures as the diagnostics' sentences give them."""
 
+from ..reading.table import counted as counted
 from ..results import Estimate
-
-
-def counted(amount: int, noun: str) -> str:
-    """`1 row`, `1,821 rows`."""
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
 def percent(share: float) -> str:

@@ -2,24 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 import harness
 from harness.results import DatasetComparison, DatasetResult, RunComparison
 
-FILE_NAME = "junit.xml"
 # XML cannot hold these even escaped, and `harness.printable` leaves them.
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
 def write(results: harness.Results, destination: harness.Destination) -> None:
     suites = [_suite(data.name, _run_cases(data)) for data in results.datasets]
-    _save(results.name, suites, destination)
+    _save(results.name, suites, destination.folder / "junit.xml")
 
 
 def write_comparison(comparison: RunComparison, destination: harness.Destination) -> None:
     suites = [_suite(data.name, _comparison_cases(data)) for data in comparison.datasets]
-    _save("compare", suites, destination)
+    # A comparison is written beside the new run's own junit.xml.
+    _save("comparison", suites, destination.folder / "junit-comparison.xml")
 
 
 def _run_cases(data: DatasetResult) -> Iterator[Element]:
@@ -67,10 +68,10 @@ def _suite(name: str, children: Iterable[Element], tag: str = "testsuite") -> El
     return suite
 
 
-def _save(name: str, suites: list[Element], destination: harness.Destination) -> None:
+def _save(name: str, suites: list[Element], path: Path) -> None:
     tree = ElementTree(_suite(name, suites, "testsuites"))
     indent(tree)
-    tree.write(destination.folder / FILE_NAME, encoding="utf-8", xml_declaration=True)
+    tree.write(path, encoding="utf-8", xml_declaration=True)
 
 
 @harness.hookimpl
