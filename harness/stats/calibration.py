@@ -45,7 +45,7 @@ def _verdict(
     spread = Part(squares(error.deviations), error.freedom)
     least_error, _ = folded_limits([error.bins], spread, error.unseen_variance, ALPHA / 2)
     # With few mistakes the rows show less noise than a calibrated model would have.
-    if_calibrated = float(confidence @ (1 - confidence)) / len(right) ** 2
+    if_calibrated = float(error.bins.noise.sum())
     noise = sqrt(max(squares(gap.deviations), if_calibrated, gap.unseen_variance))
     if abs(gap.value) > max(t_quantile(gap.freedom, 1 - ALPHA / 4) * noise, least_error / 2):
         return "over-confident" if gap.value > 0 else "under-confident"

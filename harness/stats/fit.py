@@ -11,7 +11,7 @@ from ..metric import BoundMetric
 from .folded import bins_of, folding_bias
 from .forms import Influence, Scores
 from .plain import Plain
-from .sample import Sample, centred, jackknife_bias, unseen
+from .sample import Sample, centred, unseen
 from .tally import Tally
 from .units import Units
 
@@ -64,7 +64,7 @@ def sample_of(influence: Influence | None, units: Units) -> Sample | None:
         return None
     shift, variance = unseen(np.array([influence.surprise]))
     bins = None if influence.gaps is None else bins_of(influence.gaps, units)
-    bias = jackknife_bias(influence.changes) if bins is None else folding_bias(bins)
+    bias = influence.bias if bins is None else folding_bias(bins)
     deviations = centred(units.total(influence.changes))
     if units.of_row is not None and units.count > 1:
         # Sums of one-row changes fall short of what leaving out the whole unit would do.

@@ -6,23 +6,30 @@ import numpy as np
 
 from .forms import Floats, Gaps
 from .sample import Bins
-from .spread import ALPHA, Part, Z, t_quantile
+from .spread import ALPHA, NEGLIGIBLE, Part, Z, t_quantile
 from .units import Units
 
-CANDIDATES = 200
+CANDIDATES = 100
+SKEW_ALLOWANCE = 0.85
+"""A folded sum has a longer upper tail than the normal law that stands for it."""
+EVENNESS = (0.4, 2.0)
+"""A candidate sum is shared among the bins by their observed gaps plus this many standard errors,
+for the lower and the upper limit. Noise raises an evenly shared sum least."""
 
 
 def bins_of(gaps: Gaps, units: Units) -> Bins:
     sums, rows = np.bincount(gaps.bins, gaps.terms), len(gaps.bins)
-    if units.of_row is None:
-        variances = np.bincount(gaps.bins, gaps.terms**2) - sums**2 / rows
-    else:
+    variances = np.bincount(gaps.bins, gaps.terms**2) - sums**2 / rows
+    noise = np.bincount(gaps.bins, gaps.noise)
+    if units.of_row is not None:
         cells = units.of_row * len(sums) + gaps.bins
         by_unit = np.bincount(cells, gaps.terms, units.count * len(sums)).reshape(-1, len(sums))
         expected = np.outer(np.bincount(units.of_row) / rows, sums)
-        variances = np.square(by_unit - expected).sum(axis=0)
+        of_units = np.square(by_unit - expected).sum(axis=0)
+        noise *= max(of_units.sum() / max(variances.sum(), NEGLIGIBLE), 1)
+        variances = of_units
     used = np.bincount(gaps.bins) > 0
-    return Bins(sums[used], np.maximum(variances[used], 1e-30))
+    return Bins(sums[used], *(np.maximum(v[used], NEGLIGIBLE) for v in (variances, noise)))
 
 
 def _folded_mean(gaps: Floats, errors: Floats) -> Floats:
@@ -42,33 +49,47 @@ def folding_bias(bins: Bins) -> float:
     return float((_folded_mean(gaps, np.sqrt(bins.variances)) - gaps).sum())
 
 
+def _outcomes(
+    bins: Bins, seeds: int, sums: Floats, evenness: float, variance: float
+) -> tuple[Floats, Floats]:
+    """The mean and variance of what would be observed, were each of `sums` the true one."""
+    gaps = np.abs(bins.gaps)
+    shape = _beyond_noise(gaps, bins.variances) + evenness * np.sqrt(bins.variances)
+    true_gaps = np.outer(sums, seeds * shape / shape.sum())
+    # Towards a sum of 0 the variances are known, and need not be taken from a few mistakes.
+    trust = np.minimum(sums * seeds / max(gaps.sum(), NEGLIGIBLE), 1)[:, None]
+    variances = trust * bins.variances + (1 - trust) * bins.noise
+    means = _folded_mean(true_gaps, np.sqrt(variances))
+    folded = np.maximum(true_gaps**2 + variances - means**2, (1 - 2 / np.pi) * variances)
+    # `variance` knows of groups and seeds, which the bins one by one do not.
+    scale = variance / bins.variances.sum() if variance > NEGLIGIBLE else 1 / seeds
+    return means.sum(axis=1) / seeds, np.minimum(folded, variances).sum(axis=1) * scale
+
+
 def folded_limits(
     seeds: Sequence[Bins], spread: Part, unseen_variance: float, alpha: float = ALPHA
 ) -> tuple[float, float]:
     """The true sums under which the observed one would be no surprise."""
     from scipy.special import ndtr, ndtri
 
-    gaps = np.abs(np.concatenate([bins.gaps for bins in seeds]))
-    variances = np.concatenate([bins.variances for bins in seeds])
-    errors, count = np.sqrt(variances), len(seeds)
-    observed = gaps.sum() / count
+    bins = Bins(*np.concatenate([[b.gaps, b.variances, b.noise] for b in seeds], axis=1))
+    observed = np.abs(bins.gaps).sum() / len(seeds)
     widening = t_quantile(spread.freedom) / Z
-    error = widening * np.sqrt(spread.variance + unseen_variance)
-    sums = np.linspace(
-        max(observed - errors.sum() / count - 5 * error, 0), observed + 5 * error, CANDIDATES
-    )
-    # A candidate sum is shared among the bins as the observed gaps are, less their noise.
-    shape = _beyond_noise(gaps, variances) + 0.25 * errors
-    true_gaps = np.outer(sums, count * shape / shape.sum())
-    means = _folded_mean(true_gaps, errors)
-    kept = (true_gaps**2 + variances - means**2).sum(axis=1) / variances.sum()
-    centres = means.sum(axis=1) / count
-    scales = widening * np.sqrt(np.clip(kept, 1 - 2 / np.pi, 1) * spread.variance + unseen_variance)
-    scales = np.maximum(scales, 1e-15)
+    largest = np.maximum(bins.variances, bins.noise)
+    reach = 5 * widening * np.sqrt(max(spread.variance, largest.sum()) + unseen_variance)
+    most_bias = np.sqrt(largest).sum() / len(seeds)
+    sums = np.linspace(max(observed - most_bias - reach, 0), observed + reach, CANDIDATES)
+
+    def outcomes(evenness: float) -> tuple[Floats, Floats]:
+        means, variances = _outcomes(bins, len(seeds), sums, evenness, spread.variance)
+        return means, widening * np.sqrt(variances + unseen_variance + NEGLIGIBLE)
+
+    means, errors = outcomes(EVENNESS[1])
+    least = np.minimum(means - errors * ndtri(1 - alpha / 2), sums)
     # A sum is never rejected for being what was observed; the other tail gets what that saves.
-    lower_tail = np.minimum(ndtr((sums - centres) / scales), alpha / 2)
-    most = centres + scales * ndtri(1 - alpha + lower_tail)
-    least = np.minimum(centres - scales * ndtri(1 - alpha / 2), sums)
+    lower_tail = np.minimum(ndtr((sums - means) / errors), alpha / 2)
+    means, errors = outcomes(EVENNESS[0])
+    most = means + errors * ndtri(1 - SKEW_ALLOWANCE * (alpha - lower_tail))
     return (
         float(np.interp(observed, np.maximum.accumulate(most), sums)),
         float(np.interp(observed, np.maximum.accumulate(least), sums)),

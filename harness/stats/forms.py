@@ -14,7 +14,7 @@ Floats = NDArray[np.float64]
 
 def ratio(top: Any, bottom: Any, otherwise: float = 0.0) -> Floats:
     """`top / bottom`, and `otherwise` where `bottom` is 0."""
-    result = np.full(np.broadcast(top, bottom).shape, otherwise)
+    result = np.full(np.broadcast(top, bottom).shape, otherwise, np.float64)
     return np.divide(top, bottom, out=result, where=bottom != 0)
 
 
@@ -126,6 +126,8 @@ class Gaps:
 
     bins: Codes
     terms: Floats
+    noise: Floats
+    """The variance of each term if no bin had a gap."""
 
 
 @dataclass(frozen=True)
@@ -137,6 +139,8 @@ class Influence:
     """For each row, the score less the score without that row."""
     surprise: float = 0.0
     """What one more row, badly answered, would add. It gives a perfect score its interval."""
+    bias: float = 0.0
+    """How far above the population's score a split of this size is expected to lie."""
     gaps: Gaps | None = None
     """Noise in such a sum only ever raises it, and its interval then allows for that."""
 

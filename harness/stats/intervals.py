@@ -8,9 +8,7 @@ import numpy as np
 from ..results.base import Estimate
 from .folded import folded_limits
 from .sample import Sample
-from .spread import Mean, Part, combine, squares, t_quantile
-
-NEGLIGIBLE = 1e-26
+from .spread import NEGLIGIBLE, Mean, Part, Z, of_deviations, squares, t_quantile, with_seeds
 
 
 def interval(
@@ -19,16 +17,20 @@ def interval(
     if not samples:
         return Estimate()
     mean = Mean.of(samples)
-    spread = combine(Part(squares(mean.deviations), mean.freedom), mean.seeds)
-    if spread.variance < NEGLIGIBLE:
-        # No row says how alike the rows of a group are, so a group counts as one row.
-        spread = Part((group_size - 1) * mean.unseen_variance, mean.freedom)
+    # A rare kind of answer may come a group at a time.
+    rows = squares(mean.deviations) + (group_size - 1) * mean.unseen_variance
+    spread = with_seeds(Part(rows, mean.freedom), mean.seeds)
+    # The effect of as many bad answers as a split could lack by chance.
+    unmet = Z**2 * group_size * mean.surprise
     if bins := [sample.bins for sample in samples if sample.bins]:
         low, high = folded_limits(bins, spread, mean.unseen_variance)
+        high = max(high, unmet)
     elif isfinite(bounds[1] - bounds[0]):
         low, high = _bounded_limits(mean, spread, bounds)
+    elif squares(mean.deviations) + mean.seeds.variance < NEGLIGIBLE:
+        low, high = sorted((mean.value, mean.value + unmet))
     else:
-        low, high = _skewed_limits(mean, spread)
+        low, high = _skewed_limits(mean, spread, bounds[0])
     return Estimate(
         value=mean.value,
         low=min(max(low, bounds[0]), mean.value),
@@ -60,15 +62,18 @@ def _bounded_limits(mean: Mean, spread: Part, bounds: tuple[float, float]) -> tu
     return least + width * low, least + width * high
 
 
-def _skewed_limits(mean: Mean, spread: Part) -> tuple[float, float]:
-    """A score interval whose variance grows towards the long tail, as its third moment says."""
-    quantile, centre = t_quantile(spread.freedom), mean.value - mean.bias
-    variance = spread.variance
-    third = float(np.square(mean.deviations) @ mean.deviations)
-    if mean.unseen_shift:
-        third += mean.unseen_variance**2 / mean.unseen_shift
-    if variance + mean.unseen_variance < NEGLIGIBLE:
-        return centre, centre
-    lean = quantile**2 * third / (variance + mean.unseen_variance) / 2
-    reach = sqrt(quantile**2 * variance + lean**2)
+def _skewed_limits(mean: Mean, spread: Part, least: float) -> tuple[float, float]:
+    """A score interval whose variance grows towards the long tail."""
+    freedom = of_deviations(mean.deviations, spread.freedom).freedom
+    quantile, centre = t_quantile(freedom), mean.value - mean.bias
+    variance = spread.variance + mean.unseen_variance
+    if isfinite(least) and mean.unseen_shift >= 0:
+        # A loss: its variance grows faster than it does, but not as fast as its square.
+        growth = 1.5 * variance / max(centre - least + mean.unseen_shift, NEGLIGIBLE)
+    else:
+        third = float(np.square(mean.deviations) @ mean.deviations)
+        unseen = mean.unseen_variance * mean.surprise
+        growth = (third + unseen) / (squares(mean.deviations) + mean.unseen_variance or 1)
+    lean = quantile**2 * growth / 2
+    reach = sqrt(quantile**2 * spread.variance + lean**2)
     return centre + lean - reach, centre + lean + reach

@@ -33,7 +33,12 @@ def mcc(counts: Counts) -> Floats:
     """0 for a model that gives one answer; undefined where the true labels are all one."""
     rows = sum_classes(counts.true)
     covariance = sum_classes(counts.right) * rows - sum_classes(counts.true * counts.predicted)
-    true_spread = rows**2 - sum_classes(counts.true**2)
-    predicted_spread = rows**2 - sum_classes(counts.predicted**2)
+    true_spread = _spread(counts.true)
+    predicted_spread = _spread(counts.predicted)
     correlation = ratio(covariance, np.sqrt(true_spread * predicted_spread))
     return np.where(true_spread > 0, correlation, np.nan)
+
+
+def _spread(margin: Floats) -> Floats:
+    # In this form it is exactly 0 for one class, whatever the rounding of its count.
+    return sum_classes(margin * (sum_classes(margin)[..., None] - margin))

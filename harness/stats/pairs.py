@@ -13,11 +13,24 @@ from ..metric import BoundMetric
 from ..results.base import Estimate
 from ..results.statistics import Pair
 from .fit import Fit, samples_of
-from .intervals import NEGLIGIBLE, wilson
-from .spread import ALPHA, Mean, Part, Z, combine, squares, t_p_value, t_quantile
+from .intervals import wilson
+from .spread import (
+    ALPHA,
+    NEGLIGIBLE,
+    Mean,
+    Part,
+    Z,
+    combine,
+    of_deviations,
+    t_p_value,
+    t_quantile,
+    with_seeds,
+)
 from .units import Units
 
 POWER = 0.8
+FEWEST_TELLING = 6
+"""With fewer differing rows the exact test cannot reject."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +99,7 @@ def _pair(
         test = _mcnemar(only_first, only_second, len(first.right))
     else:
         over = ("groups" if grouped else "rows") + (" and seeds" if seeded else "")
-        test = _paired_t(first.mean, second.mean, f"paired resampling of {over}")
+        test = _paired_t(first.mean, second.mean, units, f"paired resampling of {over}")
     difference = first.mean.value - second.mean.value
     widest = metric.metric.bounds[1] - metric.metric.bounds[0]
     return Pair(
@@ -127,19 +140,18 @@ def _mcnemar(wins: int, losses: int, rows: int) -> _Test:
         difference - reach(wins, losses),
         difference + reach(losses, wins),
         min(2 * float(bdtr(min(wins, losses), differing, 0.5)), 1.0),
-        ((Z + t_quantile(np.inf, POWER)) * sqrt(differing) + 1) / rows,
+        ((Z + t_quantile(np.inf, POWER)) * sqrt(max(differing, FEWEST_TELLING)) + 1) / rows,
         "exact McNemar",
     )
 
 
-def _paired_t(first: Mean, second: Mean, method: str) -> _Test:
-    terms = np.square(first.deviations - second.deviations)
-    variance = float(terms.sum())
-    rows = Part(first.unseen_variance + second.unseen_variance, min(first.freedom, second.freedom))
-    if variance > NEGLIGIBLE:
-        # A variance that rests on a few differing rows has only their degrees of freedom.
-        rows = Part(variance, min(rows.freedom, 2 * variance**2 / squares(terms)))
-    spread = combine(rows, first.seeds, second.seeds)
+def _paired_t(first: Mean, second: Mean, units: Units, method: str) -> _Test:
+    rows = of_deviations(first.deviations - second.deviations, min(first.freedom, second.freedom))
+    alike = rows.variance == 0
+    if alike:
+        unseen = first.unseen_variance + second.unseen_variance
+        rows = Part(unseen * units.group_size**2, rows.freedom)
+    spread = with_seeds(rows, combine(first.seeds, second.seeds))
     difference = first.value - second.value
     centre = difference - (first.bias - second.bias)
     error, quantile = sqrt(spread.variance), t_quantile(spread.freedom)
@@ -151,6 +163,6 @@ def _paired_t(first: Mean, second: Mean, method: str) -> _Test:
         centre - quantile * error,
         centre + quantile * error,
         p_value,
-        detectable if variance > NEGLIGIBLE else None,
+        None if alike else detectable,
         method,
     )

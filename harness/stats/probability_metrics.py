@@ -31,7 +31,7 @@ def ece(scores: Scores) -> Influence:
     value, rows = float(np.abs(by_bin).sum()), len(gaps.bins)
     # The slope alone: the kink at a gap of 0 is what `gaps` is for.
     changes = np.where(by_bin < 0, -1.0, 1.0)[gaps.bins] * gaps.terms - value / rows
-    return Influence(value, changes, 1 / (rows + 1), gaps)
+    return Influence(value, changes, 1 / (rows + 1), gaps=gaps)
 
 
 def calibration_gaps(scores: Scores) -> Gaps:
@@ -39,7 +39,8 @@ def calibration_gaps(scores: Scores) -> Gaps:
     confidence, right = scores.top
     # The margin keeps 0.6 in its bin when it was stored in single precision.
     bins = np.searchsorted(CALIBRATION_EDGES[1:-1] + 5e-8, confidence)
-    return Gaps(bins, (confidence - right) / len(right))
+    rows = len(right)
+    return Gaps(bins, (confidence - right) / rows, confidence * (1 - confidence) / rows**2)
 
 
 def roc_auc(scores: Scores) -> Influence | None:
@@ -92,7 +93,7 @@ def _sum_from(values: Floats) -> Floats:
 
 
 def _one_against_rest(scores: Scores, area: Callable[[Ranking], Area]) -> Influence | None:
-    """The mean of `area` over classes. A class drops out of it with its last row."""
+    """The mean of `area` over classes. The last row of a class is never left out."""
     rows, classes = len(scores.true), scores.classes
     support = np.bincount(scores.true, minlength=scores.probabilities.shape[1])
     if not classes or support.max() == rows:
@@ -104,10 +105,7 @@ def _one_against_rest(scores: Scores, area: Callable[[Ranking], Area]) -> Influe
         changes = [np.where(np.isnan(left), 0, values[label] - left) for left in without]
         total_change += ranking.by_row(*changes)
     value = float(values.sum() / len(classes))
-    if len(classes) > 2:
-        last = np.flatnonzero(support[scores.true] == 1)
-        remaining = total_change[last] + values[scores.true[last]] - value
-        total_change[last] = remaining * len(classes) / (len(classes) - 1)
     smaller_side = np.minimum(support, rows - support)[classes]
     surprise = -float(np.sqrt(np.mean((0.5 / (smaller_side + 1)) ** 2))) / len(classes)
-    return Influence(value, total_change / len(classes), surprise)
+    change = total_change / len(classes)
+    return Influence(value, change, surprise, bias=-float(change.sum()))

@@ -6,7 +6,8 @@ import numpy as np
 
 from .forms import Floats
 
-UNSEEN_ROWS = 0.5
+MOST_BIAS = 3.0
+UNSEEN_ROWS = 0.2
 """The weight of the imagined rows that stand for kinds of answer too rare to have been seen."""
 
 
@@ -16,6 +17,8 @@ class Bins:
 
     gaps: Floats
     variances: Floats
+    noise: Floats
+    """The variances that they would have if all were truly 0."""
 
 
 @dataclass(frozen=True)
@@ -24,20 +27,22 @@ class Sample:
     deviations: Floats
     """Their squares add up to the variance. They pair up across the fits on one split."""
     freedom: float
-    bias: float = 0.0
+    raw_bias: float = 0.0
     unseen_shift: float = 0.0
     unseen_variance: float = 0.0
     """What the imagined rows would add to the score and to its variance."""
     bins: Bins | None = None
 
+    @property
+    def bias(self) -> float:
+        """Held to a few standard errors: at a kink in a metric, an estimate of bias explodes."""
+        most = MOST_BIAS * np.sqrt(self.deviations @ self.deviations)
+        return float(np.clip(self.raw_bias, -most, most))
+
 
 def centred(changes: Floats) -> Floats:
     """The jackknife's deviations, from the change that each unit makes."""
     return (changes - changes.mean()) * np.sqrt(1 - 1 / len(changes))
-
-
-def jackknife_bias(changes: Floats) -> float:
-    return float(-(len(changes) - 1) * changes.mean())
 
 
 def unseen(surprises: Floats, weight: float = UNSEEN_ROWS) -> tuple[float, float]:

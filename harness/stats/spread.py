@@ -10,6 +10,8 @@ from .forms import Floats
 from .sample import Sample
 
 ALPHA = 0.05
+NEGLIGIBLE = 1e-26
+"""A variance below this is rounding error."""
 Z = 1.959963984540054
 
 
@@ -33,6 +35,11 @@ class Mean:
     """What the seeds add to the variance beyond the noise that the rows already show."""
     unseen_shift: float
     unseen_variance: float
+
+    @property
+    def surprise(self) -> float:
+        """What one imagined row would add to the score."""
+        return self.unseen_variance / self.unseen_shift if self.unseen_shift else 0.0
 
     @classmethod
     def of(cls, samples: Sequence[Sample]) -> "Mean":
@@ -58,11 +65,25 @@ def squares(values: Floats) -> float:
     return float(values @ values)
 
 
-def combine(*parts: Part) -> Part:
+def of_deviations(deviations: Floats, freedom: float) -> Part:
+    """A variance that rests on a few rows has only their degrees of freedom."""
+    terms = np.square(deviations)
+    variance = float(terms.sum())
+    if variance < NEGLIGIBLE:
+        return Part(0.0, freedom)
+    return Part(variance, min(freedom, 2 * variance**2 / squares(terms)))
+
+
+def combine(*parts: Part, power: int = 2) -> Part:
     """The sum of independent variances, with Satterthwaite's degrees of freedom."""
     total = sum(part.variance for part in parts)
-    doubt = sum((part.variance / total) ** 2 / part.freedom for part in parts) if total else 0
+    doubt = sum((part.variance / total) ** power / part.freedom for part in parts) if total else 0
     return Part(total, 1 / doubt if doubt else inf)
+
+
+def with_seeds(rows: Part, seeds: Part) -> Part:
+    """Weighted as by Cochran and Cox: Satterthwaite trusts a few seeds that happen to agree."""
+    return combine(rows, seeds, power=1)
 
 
 def t_quantile(freedom: float, probability: float = 1 - ALPHA / 2) -> float:

@@ -1,4 +1,4 @@
-"""The exact jackknife of a metric of counts, with one table for each kind of row."""
+"""The jackknife of a metric of counts, with one table for each kind of row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,9 +8,14 @@ import numpy as np
 
 from ..evidence import Codes
 from .forms import Counts, Floats
-from .sample import UNSEEN_ROWS, Sample, centred, jackknife_bias, unseen
+from .sample import Sample, centred, unseen
 from .units import Units
 
+LEFT_OUT = 0.85
+"""How much of a unit is left out. All of it would drop a class with its last row, and overstate
+the variance where classes have few rows; a sliver would understate it."""
+STEP = 0.05
+IMAGINED_ROWS = 2.0
 MOST_IMAGINED_CLASSES = 100
 # A hit, a miss and a false alarm of one class.
 ONE_CLASS_ROWS = Counts(*np.array([[1.0, 0, 0], [1, 1, 0], [1, 0, 1]])[..., None])
@@ -50,14 +55,14 @@ class Tally:
         return count(self.true, self.predicted, self.classes)
 
     @cached_property
-    def _kinds(self) -> tuple[Counts, Codes]:
-        """The counts of each kind of unit, and each unit's kind."""
+    def _kinds(self) -> tuple[Counts, Codes, Codes]:
+        """The counts of each kind of unit, each unit's kind, and the units of each kind."""
         units = self.units
         if units.of_row is None:
             true, predicted, cell = confusion_cells(self.true, self.predicted, self.classes)
-            return self._one_row_each(true, predicted), cell
+            return self._one_row_each(true, predicted), cell, np.bincount(cell)
         kinds = count_by(units.of_row, units.count, self.true, self.predicted, self.classes)
-        return kinds, np.arange(units.count)
+        return kinds, np.arange(units.count), np.ones(units.count, np.int64)
 
     @cached_property
     def _imagined(self) -> Counts:
@@ -75,15 +80,21 @@ class Tally:
         value = float(function(total))
         if not np.isfinite(value):
             return None
-        kinds, kind = self._kinds
-        changes = value - function(total.plus(kinds.only(focus), -1))
-        changes = np.where(np.isfinite(changes), changes, 0)[kind]
+        kinds, kind, repeats = self._kinds
+
+        def change(amount: float) -> Floats:
+            changes = function(total.plus(kinds.only(focus), amount)) - value
+            return np.where(np.isfinite(changes), changes, 0)
+
+        slopes = -change(-LEFT_OUT) / LEFT_OUT
+        # The second-order term of the score's expansion, which is its bias.
+        bias = repeats @ (change(STEP) + change(-STEP)) / (2 * STEP**2)
         imagined = self._imagined if focus is None else ONE_CLASS_ROWS
-        weight = UNSEEN_ROWS * 4 / len(imagined.true)
+        weight = IMAGINED_ROWS / len(imagined.true)
         return Sample(
             value,
-            centred(changes),
+            centred(slopes[kind]),
             self.units.freedom,
-            jackknife_bias(changes),
+            float(bias),
             *unseen(function(total.plus(imagined)) - value, weight),
         )

@@ -28,8 +28,9 @@ class Units:
         if truth.groups is not None:
             _, groups, sizes = np.unique(truth.groups, return_inverse=True, return_counts=True)
             if len(sizes) < rows:
-                # Kish's count: a few large groups tell less than their number suggests.
-                freedom = max(rows**2 / float(sizes @ sizes) - 1, 1.0)
+                # A few large groups tell less than their number suggests.
+                weights = sizes**1.5
+                freedom = max(float(weights.sum() ** 2 / (weights @ weights)) - 1, 1.0)
                 units = cls(groups, len(sizes), freedom, rows / len(sizes))
                 return units if units.count * classes <= MOST_COUNTS else units.pooled(pools)
         units = cls(None, rows)

@@ -1,0 +1,1 @@
+"""Seeded simulations of the statistics: coverage, false positives and power."""

@@ -1,0 +1,118 @@
+"""Prints the Markdown tables of docs/statistics.md. About five minutes of one core."""
+
+import argparse
+from collections.abc import Iterator
+from functools import partial
+
+from .rates import coverage, difference_coverage, false_positives, rejections
+from .worlds import BALANCED, MANY, METRICS, RARE, THREE, discordant, plain_metrics
+
+Row = tuple[str, int, int, dict[str, float]]
+"""What was simulated, the rows of a split, the trials, and a rate for each metric."""
+
+SEEDED = BALANCED.but(seeds=3, seed_spread=0.05)
+UNSTEADY = BALANCED.but(seeds=3, seed_spread=0.15)
+GROUPED = THREE.but(group_size=10)
+COMPARED = BALANCED.metrics("macro_f1", "accuracy", "roc_auc", "log_loss", "ece")
+
+
+def intervals(scale: float) -> Iterator[Row]:
+    for name, world, plan in [
+        ("2 classes", BALANCED, {300: 2000, 3000: 2000}),
+        ("2 classes, 10% positive", RARE, {300: 2000, 1000: 2000, 3000: 2000}),
+        ("3 classes", THREE, {300: 2000, 3000: 2000}),
+        ("77 classes", MANY, {300: 1000, 1000: 1000, 3000: 500}),
+        ("77 classes, weak model", MANY.but(skill=2.5), {300: 1000}),
+        ("3 classes, groups", GROUPED, {300: 2000, 3000: 1500}),
+        ("2 classes, 3 seeds", SEEDED, {872: 1500}),
+        ("2 classes, 3 unsteady seeds", UNSTEADY, {872: 1500}),
+    ]:
+        for rows, full in plan.items():
+            trials = round(full * scale)
+            yield name, rows, trials, coverage(world, rows, trials)
+
+
+def calibration(scale: float) -> Iterator[Row]:
+    trials = round(2000 * scale)
+    for sharpness in (1, 1.1, 1.25, 2, 0.8):
+        world = BALANCED.but(sharpness=sharpness)
+        name = f"true ECE {world.true_scores()['ece']:.3f}" + ", under-confident" * (sharpness < 1)
+        yield name, 872, trials, coverage(world, 872, trials, world.metrics("ece"))
+
+
+def plain(scale: float) -> Iterator[Row]:
+    for name, world, rows, full in [
+        ("3 classes", THREE, 300, 1000),
+        ("3 classes, groups", GROUPED, 1000, 500),
+        ("77 classes", MANY, 1000, 300),
+    ]:
+        trials = round(full * scale)
+        metrics = [m for m in plain_metrics(world) if world is not MANY or m.name == "macro_f1"]
+        yield name, rows, trials, coverage(world, rows, trials, metrics)
+
+
+def equal_models(scale: float) -> Iterator[Row]:
+    for name, world, rows, models, full in [
+        ("2 classes", BALANCED, 300, 2, 2000),
+        ("2 classes, 10% positive", RARE, 300, 2, 2000),
+        ("3 classes", THREE, 3000, 2, 1000),
+        ("77 classes", MANY, 300, 2, 600),
+        ("3 classes, groups", GROUPED, 300, 2, 1500),
+        ("3 seeds", SEEDED, 872, 2, 1000),
+        ("3 unsteady seeds", UNSTEADY, 872, 2, 1000),
+        ("10 models", BALANCED, 872, 10, 600),
+        ("10 models, 3 unsteady seeds", UNSTEADY, 872, 10, 400),
+    ]:
+        trials = round(full * scale)
+        yield name, rows, trials, false_positives(world, rows, models, COMPARED, trials)
+
+
+def differences(scale: float) -> Iterator[Row]:
+    for name, world, weaker, rows, full in [
+        ("2 classes", BALANCED, 1.5, 300, 1500),
+        ("77 classes", MANY, 2.5, 300, 400),
+        ("3 classes, groups", GROUPED, 1.5, 1000, 1000),
+    ]:
+        trials = round(full * scale)
+        yield name, rows, trials, difference_coverage(world, weaker, rows, COMPARED, trials)
+
+
+def power(scale: float) -> Iterator[Row]:
+    trials = round(4000 * scale)
+    draw = partial(discordant, 872, 0.05, 0.2)
+    yield "5 points, a fifth discordant", 872, trials, rejections(draw, COMPARED[:2], trials)
+
+
+TABLES = {
+    "intervals": (intervals, "Intervals that hold the true score, %"),
+    "calibration": (calibration, "ECE intervals that hold the true ECE, %"),
+    "plain": (plain, "Intervals of plain functions that hold the true score, %"),
+    "differences": (differences, "Intervals that hold the true difference, %"),
+    "equal": (equal_models, "Trials in which equal models are called different, %"),
+    "power": (power, "Trials in which a real gap is found, %"),
+}
+
+
+def show(title: str, rows: list[Row]) -> None:
+    names = [name for name in METRICS if any(name in rates for *_, rates in rows)]
+    print(f"\n### {title}\n\n| case | rows | trials | {' | '.join(names)} |")
+    print("|---|" + "--:|" * (len(names) + 2))
+    for case, size, trials, rates in rows:
+        cells = [f"{100 * rates[name]:.1f}" if name in rates else "" for name in names]
+        print(f"| {case} | {size:,} | {trials:,} | {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.simulations", description=__doc__)
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; default: all")
+    parser.add_argument("--quick", action="store_true", help="a fiftieth of the trials")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.tables) - set(TABLES):
+        parser.error(f"no table {unknown.pop()!r}; choose from {', '.join(TABLES)}")
+    for name in arguments.tables or TABLES:
+        simulate, title = TABLES[name]
+        show(title, list(simulate(0.02 if arguments.quick else 1)))
+
+
+if __name__ == "__main__":
+    main()
