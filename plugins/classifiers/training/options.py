@@ -44,3 +44,26 @@ def check_class_weight(class_weight: ClassWeight, dataset: harness.Dataset) -> N
     """Refuses a misspelt label before any model runs."""
     if isinstance(class_weight, dict):
         weights_by_label(class_weight, dataset.labels)
+
+
+class EpochOptions(harness.Options):
+    class_weight: ClassWeight = "none"
+    epochs: int = Field(50, ge=1, description="The most passes over the training rows.")
+    early_stopping: bool = Field(
+        True,
+        description="Keep the epoch with the best dev macro-F1, and stop when dev stops improving. "
+        "If false, dev is not used, and training stops when its own loss stops falling.",
+    )
+    patience: int = Field(2, ge=1, description="Epochs without progress before it stops.")
+    batch_size: int | None = Field(
+        None, ge=1, description="Rows a step. By default it grows with the training set."
+    )
+
+    def traits(self, dataset: harness.Dataset, *libraries: str) -> harness.Traits:
+        check_class_weight(self.class_weight, dataset)
+        return harness.Traits(
+            random=True,
+            uses_dev=self.early_stopping,
+            fingerprint="",
+            libraries=(*LIBRARIES, *libraries),
+        )
