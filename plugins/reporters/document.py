@@ -150,6 +150,6 @@ def _markdown_cell(cell: Cell | str) -> str:
     if isinstance(cell, str):
         return markdown_text(cell)
     text = markdown_code(cell.text) if cell.quoted else markdown_text(cell.text)
-    tags = f"({', '.join(cell.tags)})" if cell.tags else ""
-    rest = markdown_text(f"{cell.detail} {tags}")
+    tags = ", ".join(cell.tags)
+    rest = markdown_text(f"{cell.detail} ({tags})" if text and tags else f"{cell.detail} {tags}")
     return f"**{text}** {rest}".rstrip() if cell.strong and text else f"{text} {rest}".strip()

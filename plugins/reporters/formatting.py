@@ -39,6 +39,12 @@ def estimate(score: Estimate, digits: int = 4, *, signed: bool = False) -> str:
     return f"{value} {interval(score, digits, signed=signed)}".rstrip()
 
 
+def cut_off(probability: float) -> str:
+    """A threshold to type in: near 0 or 1 it keeps the digits that tell it from them."""
+    room = min(probability, 1 - probability)
+    return number(probability, max(4, 2 - floor(log10(room))) if room > 0 else 4)
+
+
 def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 

@@ -3,7 +3,7 @@
 from harness.results import ClassifierResult, DatasetResult, Results
 
 from ..document import Block, Bullets, Code, Facts, Section, Table
-from ..formatting import ABSENT, duration, number, plural, rough
+from ..formatting import ABSENT, duration, number, plural, rough, series
 from . import audit, diagnostics, scores
 from .model import as_typed, calibration_sentence, decision_sections, weakest_classes
 
@@ -77,6 +77,8 @@ def _place(data: DatasetResult, model: ClassifierResult) -> str:
     for tag in scores.standing(data, split, model.name):
         if tag in (scores.TIED, scores.UNVERIFIED):
             sentence += f"; it {scores.TAG_MEANINGS[tag]}"
+    if model.name == data.rankings[split].leader and (tied := data.rankings[split].tied):
+        sentence += f", but cannot be told apart from {series(tied)}"
     sentences = [f"{sentence}."] * (len(order) > 1)
     if len(by_seed := result.by_seed.get(metric, [])) > 1:
         sentences.append(f"Its {metric} by seed: {', '.join(map(number, by_seed))}.")

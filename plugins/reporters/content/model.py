@@ -15,7 +15,7 @@ from harness.results import (
 )
 
 from ..document import Cell, Section, Table, quote, score_cell
-from ..formatting import ABSENT, count, number, percent, plural
+from ..formatting import ABSENT, count, cut_off, number, percent, plural
 from .scores import TUNED, explain_tags, mistake_count
 
 FEW_CLASSES = 12
@@ -100,7 +100,7 @@ def recommendations(decisions: Decisions | None) -> dict[str, str]:
         )
     if threshold := decisions.threshold:
         found["Threshold"] = (
-            f"Answer “{threshold.label}” at a probability of {number(threshold.value)} or more, "
+            f"Answer “{threshold.label}” at a probability of {cut_off(threshold.value)} or more, "
             f"which gave the best {threshold.metric} on dev."
         )
     if abstention := decisions.abstention:
@@ -115,7 +115,7 @@ def _abstention_sentence(abstention: Abstention) -> str:
     if (dev := abstention.chosen.get("dev")) and dev.coverage == 1:
         return f"It reaches {target} while answering every row."
     return (
-        f"Answer only at a confidence of {number(abstention.confidence)} or more, "
+        f"Answer only at a confidence of {cut_off(abstention.confidence)} or more, "
         f"the lowest that reaches {target}."
     )
 
@@ -151,7 +151,7 @@ def _shifts(splits: Mapping[str, Mapping[str, Shift]], applied: str) -> Table:
         for split in _held_out_first(splits)
         for metric, shift in splits[split].items()
     ]
-    return Table(["Split", "Metric", "Untouched", applied], rows, "ll", fold=6)
+    return Table(["Split", "Metric", "Untouched", applied], rows, "ll")
 
 
 def _chosen_coverage(abstention: Abstention) -> Table:

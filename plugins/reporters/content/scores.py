@@ -16,6 +16,7 @@ from ..document import Block, Bullets, Cell, Table, score_cell
 from ..formatting import ABSENT, count, duration, number, p_value, plural, rough, series
 
 LEADER, TIED, UNVERIFIED, SEEN, TUNED = "leader", "tied", "unverified", "seen", "tuned"
+WIDEST = 11
 TAG_MEANINGS = {
     TIED: "cannot be told apart from the leader",
     UNVERIFIED: "came trained and may have seen these rows, so cannot lead",
@@ -120,6 +121,20 @@ def leaderboard(
     ]
     head = ["Classifier", *(metric_heading(results, metric) for metric in metrics)]
     return Table(head, rows, note=leaderboard_note(data, split) + direction_note(results, metrics))
+
+
+def all_metrics(results: Results, data: DatasetResult, split: str) -> Table:
+    """Every score on a split, turned whichever way is the narrower."""
+    table = leaderboard(results, data, split, data.metrics)
+    if len(table.head) <= max(len(table.rows), WIDEST):
+        return table
+    names = data.rankings[split].order
+    head = [
+        f"{name} ({', '.join(tags)})" if (tags := standing(data, split, name)) else name
+        for name in names
+    ]
+    rows = list(zip(table.head, *table.rows, strict=True))[1:]
+    return Table(["Metric", *head], rows, note=table.note)
 
 
 def pairs(data: DatasetResult, split: str) -> Table:

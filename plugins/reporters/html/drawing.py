@@ -12,6 +12,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from ..formatting import one_line, shorten
 from .chart import Axis, Chart, Series
@@ -20,6 +21,8 @@ INK, QUIET, RULE = "#1c2430", "#566170", "#e3e7ec"
 FONT, FAMILIES = 12, "-apple-system,Segoe UI,Roboto,Noto Sans,Arial,sans-serif"
 LEFT, BOTTOM, TOP, RIGHT = 52, 40, 12, 12
 NAME_LENGTH = 20
+GAP = 9
+RISES = sorted(range(-120, 121, 3), key=abs)
 SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "harness",
@@ -150,22 +153,38 @@ def _plot_series(axes: Axes, series: Series, sideways: bool) -> None:
 
 
 def _name_series(axes: Axes, chart: Chart) -> None:
-    """Names each series beside its last point, lower down where another name is in the way."""
+    """Names each series at the nearest free place beside its last point."""
     axes.autoscale_view()
     ends = [(axes.transData.transform((s.x[-1], s.y[-1])), s) for s in chart.series]
-    taken: list[tuple[float, float, float]] = []
+    taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for (x, y), _ in ends]
+    room = Bbox([[LEFT, BOTTOM - FONT], chart.size])
     for (x, y), series in sorted(ends, key=lambda end: -end[0][1]):
-        right = x + 8 + _width(series.name)
-        level = min([y, *(low - FONT - 1 for a, b, low in taken if a < right and x < b)])
-        taken.append((x, right, level))
-        leader = {"arrowstyle": "-", "color": series.style.colour, "linewidth": 0.6, "shrinkA": 0}
+        width = _width(series.name)
+        # A curve itself lies to the left of its last point.
+        places = [(side, rise) for rise in RISES for side in ((1,) if series.line else (1, -1))]
+        boxes = {
+            (side, rise): Bbox.from_bounds(
+                x + GAP * side - width * (side < 0), y + rise - FONT / 2, width, FONT
+            )
+            for side, rise in places
+        }
+        side, rise = min(
+            places,
+            key=lambda place: (
+                boxes[place].count_overlaps(taken)
+                + 2 * (room.count_contains(boxes[place].padded(-1).corners()) < 4)
+            ),
+        )
+        taken.append(boxes[side, rise])
+        leader = {"arrowstyle": "-", "color": QUIET, "linewidth": 0.6, "shrinkA": 0, "patchA": None}
         axes.annotate(
             _name(series.name),
             (series.x[-1], series.y[-1]),
-            xytext=(8, level - y),
+            xytext=(GAP * side, rise),
             textcoords="offset points",
+            ha="left" if side > 0 else "right",
             va="center",
-            arrowprops=leader | {"relpos": (0, 0.5), "patchA": None} if y - level > 6 else None,
+            arrowprops=leader | {"relpos": (side < 0, 0.5)} if abs(rise) > 6 else None,
         )
 
 

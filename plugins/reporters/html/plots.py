@@ -26,6 +26,10 @@ def _unit(title: str) -> Axis:
     return Axis(title, (0, 1), ticks=(0, 0.25, 0.5, 0.75, 1))
 
 
+def _wide(data: DatasetResult) -> tuple[int, int]:
+    return WIDE[0], min(WIDE[1], 110 + 28 * len(scored(data)))
+
+
 def _spans(scores: Sequence[Estimate]) -> list[tuple[float, float]]:
     spans = [(s.low, s.high) for s in scores if s.low is not None and s.high is not None]
     return spans if len(spans) == len(scores) else []
@@ -54,7 +58,7 @@ def scores_by_split(data: DatasetResult) -> Chart | None:
     if not any(points.x for points in series):
         return None
     names = Axis("", (len(models) - 0.5, -0.5), names=tuple(model.name for model in models))
-    size = WIDE[0], max(WIDE[1] if len(models) > 2 else 180, 52 + 28 * len(models))
+    size = WIDE[0], max(_wide(data)[1], 52 + 28 * len(models))
     return Chart("Scores with 95% intervals", Axis(metric), names, series, size)
 
 
@@ -71,7 +75,7 @@ def quality_against_speed(data: DatasetResult) -> Chart | None:
     limits = (10.0 ** floor(min(speeds) - 0.05), 10.0 ** ceil(max(speeds)))
     x = Axis("rows a second", limits, log=True)
     y = Axis(f"{data.metrics[0]} on {data.headline}")
-    return Chart("Quality against speed", x, y, series, WIDE, named=True)
+    return Chart("Quality against speed", x, y, series, _wide(data), named=True)
 
 
 def label_efficiency(data: DatasetResult) -> Chart | None:

@@ -64,7 +64,7 @@ function population(split, filter) {
 function answerButton(data, row, model, shown, choose) {
   const [label, confidence] = row.answers[model];
   const wrong = label !== row.label;
-  const said = wrong && data.labels.length > 2 ? `: ${data.labels[label]}` : "";
+  const said = wrong ? `: ${data.labels[label]}` : "";
   const sure = confidence === null ? "" : ` ${confidence.toFixed(2)}`;
   const title = `${data.models[model]} said ${data.labels[label]}, which is ${wrong ? "wrong" : "right"}`;
   const properties = { type: "button", className: wrong ? "wrong" : "", title, onclick: () => choose(model) };

@@ -1,26 +1,23 @@
 // Shows an explanation: the text with its tokens coloured, and their figures as a table.
 
-/** The first number says how many decimal places the others have. */
-function unscale([places, ...values]) {
-  return values.map((value) => value / 10 ** places);
+/** A packed list's first number says how many decimal places the others have. */
+function figures([places, ...values]) {
+  return values.map((value) => (value / 10 ** places).toFixed(Math.max(places, 0)).replace("-", "−"));
 }
 
 function readExplanation([, , method, list, scores, trace], tokenLists) {
   if (method === undefined) return null;
-  const columns = Object.entries(trace).map(([name, values]) => [name, unscale(values)]);
-  return { method, tokens: tokenLists[list], scores: unscale(scores), columns };
+  const peak = Math.max(...scores.slice(1).map(Math.abs)) || 1;
+  const strengths = scores.slice(1).map((score) => score / peak);
+  const columns = [["Contribution", scores], ...Object.entries(trace)].map(([name, values]) => [name, figures(values)]);
+  return { method, tokens: tokenLists[list], strengths, columns };
 }
 
-function figureText(value) {
-  return String(Number(value.toPrecision(3))).replace(/^-/, "−");
-}
-
-function tokenSpan(text, score, peak) {
-  const strength = Math.abs(score) / peak;
-  const span = element("span", { title: figureText(score) }, text);
-  if (strength >= 0.08) {
-    span.className = score > 0 ? "for" : "against";
-    span.style.setProperty("--shade", (0.5 * strength).toFixed(2));
+function tokenSpan(text, { strengths, columns }, position) {
+  const span = element("span", { title: columns[0][1][position] }, text);
+  if (Math.abs(strengths[position]) >= 0.1) {
+    span.className = strengths[position] > 0 ? "for" : "against";
+    span.style.setProperty("--shade", (0.5 * Math.abs(strengths[position])).toFixed(2));
   }
   return span;
 }
@@ -45,33 +42,30 @@ function locate(text, tokens) {
 function colouredText(text, explanation) {
   const paragraph = (...parts) => element("p", { className: "text", dir: "auto" }, ...parts);
   if (!explanation?.tokens.length) return [paragraph(text)];
-  const { tokens, scores } = explanation;
-  const peak = Math.max(...scores.map(Math.abs)) || 1;
+  const { tokens } = explanation;
   const places = locate(text, tokens);
   if (!places) {
-    const spans = tokens.flatMap((token, i) => [tokenSpan(token, scores[i], peak), " "]);
+    const spans = tokens.flatMap((token, i) => [tokenSpan(token, explanation, i), " "]);
     return [paragraph(text), paragraph(element("span", { className: "note" }, "Read as: "), ...spans)];
   }
   const parts = places.flatMap(([start, end], i) => [
     text.slice(places[i - 1]?.[1] ?? 0, start),
-    tokenSpan(text.slice(start, end), scores[i], peak),
+    tokenSpan(text.slice(start, end), explanation, i),
   ]);
   return [paragraph(...parts, text.slice(places.at(-1)[1]))];
 }
 
-function tokenTable({ tokens, scores, columns }) {
-  const all = [["Contribution", scores], ...columns];
+function tokenTable({ tokens, columns }) {
   const line = (tag, first, rest) =>
     element("tr", {}, element(tag, { className: "l" }, first), ...rest.map((text) => element(tag, {}, text)));
-  const head = element("thead", {}, line("th", "Token", all.map(([name]) => name)));
-  const rows = tokens.map((token, i) => line("td", token, all.map(([, values]) => figureText(values[i]))));
+  const head = element("thead", {}, line("th", "Token", columns.map(([name]) => name)));
+  const rows = tokens.map((token, i) => line("td", token, columns.map(([, values]) => values[i])));
   const table = element("table", {}, head, element("tbody", {}, ...rows));
   return element("div", { className: "scroll" }, table);
 }
 
 function explanationDetails(model, explanation) {
-  const what = explanation.columns.length ? "Trace" : "Contributions";
-  const details = element("details", {}, element("summary", {}, `${what} of ${model} (${explanation.method})`));
+  const details = element("details", {}, element("summary", {}, `${model}, token by token: ${explanation.method}`));
   details.addEventListener("toggle", () => details.append(tokenTable(explanation)), { once: true });
   return details;
 }
