@@ -77,7 +77,9 @@ class Checkpoint:
             )
 
 
-def locate(options: ModelOptions) -> Checkpoint:
+def locate(options: ModelOptions, planned: str | None = None) -> Checkpoint:
+    """`planned` is an earlier call's fingerprint, which holds any machine to the same commits."""
+    pinned = iter((planned or "").split())
     code = bool(options.trust_remote_code)
     if isinstance(options.model, Path):
         root, commits = _folder("model", options.model), []
@@ -85,14 +87,15 @@ def locate(options: ModelOptions) -> Checkpoint:
             raise harness.UserError(f"`revision` is for a Hub name, but {root} is a folder.")
         folder = _model_in(root)
     else:
-        root = folder = snapshot(options.model, options.revision, weights=True, code=code)
+        revision = next(pinned, options.revision)
+        root = folder = snapshot(options.model, revision, weights=True, code=code)
         commits = [folder.name]
     name, config = str(options.model), read_json(folder / "config.json")
     tokenizer = None if options.tokenizer else _tokenizer_near(folder, root)
     source = None
     if tokenizer is None:
         source = options.tokenizer or _base_model(name, folder, config)
-        tokenizer = _tokenizer_of(source, code)
+        tokenizer = _tokenizer_of(source, next(pinned, None), code)
         commits += [tokenizer.name] if isinstance(source, str) else []
     brought = [
         config.get("auto_map"),
@@ -163,13 +166,13 @@ def _base_model(name: str, folder: Path, config: dict[str, Any]) -> str:
     )
 
 
-def _tokenizer_of(source: str | Path, code: bool) -> Path:
+def _tokenizer_of(source: str | Path, revision: str | None, code: bool) -> Path:
     advice = "Set `tokenizer` to the name or folder of the model's tokenizer."
     if isinstance(source, Path):
         root = _folder("tokenizer", source)
     else:
         try:
-            root = snapshot(source, None, weights=False, code=code)
+            root = snapshot(source, revision, weights=False, code=code)
         except harness.UserError as error:
             raise harness.UserError(f"No tokenizer: {error} {advice}") from None
     if found := _tokenizer_near(root, root):

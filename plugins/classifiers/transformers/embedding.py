@@ -27,7 +27,7 @@ CHUNK = 8192
 class Embedding(harness.Classifier[EmbeddingOptions]):
     def __init__(self, options: EmbeddingOptions, context: harness.Context) -> None:
         super().__init__(options, context)
-        self.checkpoint = locate(options)
+        self.checkpoint = locate(options, context.fingerprint)
         self.key = self._vectors_key()
         # Asked first, so that the time it takes to load the encoder is not put down to the fit.
         key = self.key and harness.digest(self.key, "facts")

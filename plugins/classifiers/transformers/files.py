@@ -28,18 +28,17 @@ def read_json(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def weight_files(folder: Path, name: str) -> list[str]:
-    """`name` itself, or the shards that it lists."""
-    if name.endswith(".json"):
-        return sorted(set(read_json(folder / name).get("weight_map", {}).values()))
-    return [name]
+def shards(weights: Path) -> list[str]:
+    """The files that an index of weights lists; none for a file that holds them itself."""
+    listed = read_json(weights).get("weight_map", {}) if weights.suffix == ".json" else {}
+    return sorted(set(listed.values()))
 
 
 def has_model(folder: Path) -> bool:
     name = next((name for name in WEIGHTS if (folder / name).is_file()), None)
     if name is None:
         return False
-    return all((folder / file).is_file() for file in ["config.json", *weight_files(folder, name)])
+    return all((folder / file).is_file() for file in ["config.json", *shards(folder / name)])
 
 
 def has_tokenizer(folder: Path) -> bool:

@@ -26,7 +26,7 @@ class Finetune(SequenceClassifier[FinetuneOptions]):
     """The facts that only the fit knows."""
 
     def fit(self, train: harness.Split, dev: harness.Split | None, seed: int) -> None:
-        self.checkpoint = locate(self.options)
+        self.checkpoint = locate(self.options, self.context.fingerprint)
         tokenizer = load_tokenizer(self.checkpoint, self.options)
         torch.manual_seed(seed)
         model = load_with_new_head(self.checkpoint, self.options, list(self.labels))

@@ -1,16 +1,19 @@
 """From a name on the Hugging Face Hub to a folder on this machine."""
 
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
 
 import harness
 
-from .files import WEIGHTS, has_model, has_tokenizer, weight_files
+from .files import WEIGHTS, has_model, has_tokenizer, shards
 
+# A repository of tokenizer files alone has only the second.
+CONFIGS = ("config.json", "tokenizer_config.json")
 SMALL_FILES = (
-    *("config.json", "tokenizer*.json", "special_tokens_map.json", "added_tokens.json"),
+    *("tokenizer.json", "special_tokens_map.json", "added_tokens.json"),
     *("vocab.*", "merges.txt", "bpe.codes", "*.model", "README.md"),
 )
 
@@ -20,19 +23,15 @@ def snapshot(name: str, revision: str | None, *, weights: bool, code: bool) -> P
     from huggingface_hub import errors, try_to_load_from_cache
 
     try:
-        found = try_to_load_from_cache(name, "config.json", revision=revision)
+        found = [try_to_load_from_cache(name, file, revision=revision) for file in CONFIGS]
     except errors.HFValidationError:
         raise harness.UserError(
             f"{name!r} is neither a folder beside the suite nor a Hub name, such as 'owner/model'."
         ) from None
-    cached = Path(found).parent if isinstance(found, str) else None
-    usable: Callable[[Path], bool] = has_model if weights else has_tokenizer
-    if (
-        cached
-        and usable(cached)
-        and has_tokenizer(cached)
-        and (not code or any(cached.glob("*.py")))
-    ):
+    cached = next((Path(file).parent for file in found if isinstance(file, str)), None)
+    usable = has_model if weights else has_tokenizer
+    lacks_code = code and not (cached and any(cached.glob("*.py")))
+    if cached and usable(cached) and has_tokenizer(cached) and not lacks_code:
         return cached
     try:
         with _no_chatter():
@@ -49,26 +48,23 @@ def _download(name: str, revision: str | None, weights: bool, code: bool) -> Pat
     from huggingface_hub import hf_hub_download, model_info
 
     listed = [file.rfilename for file in model_info(name, revision=revision).siblings or []]
-    chosen = next((file for file in WEIGHTS if file in listed), None)
-    if "config.json" not in listed or (weights and chosen is None):
+    configs = [file for file in reversed(CONFIGS) if file in listed]
+    chosen = [file for file in WEIGHTS if weights and file in listed][:1]
+    if not configs or (weights and not (chosen and "config.json" in configs)):
         raise harness.UserError(
             f"{name} is not a transformers checkpoint: expected config.json, with "
             "model.safetensors or pytorch_model.bin beside it."
         )
-
-    def fetch(file: str) -> Path:
-        return Path(hf_hub_download(name, file, revision=revision))
-
+    if sys.stderr and sys.stderr.isatty():
+        print(f"Downloading {name} from the Hugging Face Hub", file=sys.stderr)
     patterns = (*SMALL_FILES, "*.py") if code else SMALL_FILES
-    for file in listed:
-        if file != "config.json" and "/" not in file and any(fnmatch(file, p) for p in patterns):
-            fetch(file)
-    # These come last, so that an interrupted download never looks whole.
-    folder = fetch("config.json").parent
-    if weights and chosen:
-        fetch(chosen)
-        for file in sorted(set(weight_files(folder, chosen)) - {chosen}):
-            fetch(file)
+    small = [f for f in listed if "/" not in f and any(fnmatch(f, p) for p in patterns)]
+    # In this order, an interrupted download never looks whole.
+    for file in [*small, *configs, *chosen]:
+        folder = Path(hf_hub_download(name, file, revision=revision)).parent
+    for index in chosen:
+        for shard in shards(folder / index):
+            hf_hub_download(name, shard, revision=revision)
     return folder
 
 

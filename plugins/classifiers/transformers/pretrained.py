@@ -52,7 +52,7 @@ class SequenceClassifier(harness.Classifier[OptionsT]):
 class Transformer(SequenceClassifier[FrozenOptions]):
     def __init__(self, options: FrozenOptions, context: harness.Context) -> None:
         super().__init__(options, context)
-        self.checkpoint = locate(options)
+        self.checkpoint = locate(options, context.fingerprint)
         self.labels = self.checkpoint.labels
 
 

@@ -22,7 +22,7 @@ PAIRS = 8192
 class ZeroShot(SequenceClassifier[ZeroShotOptions]):
     def __init__(self, options: ZeroShotOptions, context: harness.Context) -> None:
         super().__init__(options, context)
-        self.checkpoint = locate(options)
+        self.checkpoint = locate(options, context.fingerprint)
         self.column = entailment_column(options, self.checkpoint)
         self.hypotheses = hypotheses(options, self.labels)
         # Explanations follow predictions, which took a pass for every label.
