@@ -32,7 +32,9 @@ def assert_shows(page, rows):
         shown = page.locator(".row").count()
         page.click(".more")
         expect(page.locator(".row").nth(shown)).to_be_attached()
-    assert sorted(page.locator(".row dd:first-of-type").all_text_contents()) == sorted(rows.index)
+    assert sorted(page.locator(".row dl > :first-child dd").all_text_contents()) == sorted(
+        rows.index
+    )
 
 
 def test_a_leaderboard_count_opens_those_mistakes(page, answers):
@@ -87,8 +89,10 @@ def test_sorting_by_confidence(page, hostile_run):
     )
     for order, expected in {"unsure": sure, "sure": sure[::-1]}.items():
         page.select_option("[name=sort]", order)
-        expect(page.locator(".row dd:last-of-type").first).to_contain_text(f"{expected[0]:.3f}"[:4])
-        shown = map(float, page.locator(".row dd:last-of-type").all_text_contents())
+        expect(page.locator(".row dl > :last-child dd").first).to_contain_text(
+            f"{expected[0]:.3f}"[:4]
+        )
+        shown = map(float, page.locator(".row dl > :last-child dd").all_text_contents())
         assert list(shown) == pytest.approx(expected[:10], abs=6e-4)
 
 

@@ -31,7 +31,8 @@ def weakest_classes(result: SplitScores) -> list[ClassScores]:
 def classes(result: SplitScores) -> Table:
     found, note = result.breakdown.classes, ""
     if len(found) > FEW_CLASSES:
-        note = f"{min(len(found), MOST_CLASSES)} of {len(found):,} classes, the lowest F1 first."
+        note = "The lowest F1 first."
+        note += f" {MOST_CLASSES} of {len(found):,} classes." * (len(found) > MOST_CLASSES)
         found = weakest_classes(result)[:MOST_CLASSES]
     ranked = bool(result.breakdown.roc or result.breakdown.calibration)
     rows: list[list[Cell | str]] = [

@@ -63,8 +63,8 @@ class Chart:
     x: Axis
     y: Axis
     series: Sequence[Series]
-    size: tuple[int, int] = (330, 260)
-    """In CSS pixels."""
+    size: tuple[int, int] = (310, 250)
+    """In points. The page shows it a little larger where there is room."""
     diagonal: bool = False
     upright: float | None = None
     """An x at which to draw a line."""

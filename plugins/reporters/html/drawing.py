@@ -18,8 +18,8 @@ from ..formatting import one_line, shorten
 from .chart import Axis, Chart, Series
 
 INK, QUIET, RULE = "#1c2430", "#566170", "#e3e7ec"
-FONT, FAMILIES = 12, "-apple-system,Segoe UI,Roboto,Noto Sans,Arial,sans-serif"
-LEFT, BOTTOM, TOP, RIGHT = 52, 40, 12, 12
+FONT, FAMILIES = 11.5, "-apple-system,Segoe UI,Roboto,Noto Sans,Arial,sans-serif"
+LEFT, BOTTOM, TOP, RIGHT = 50, 40, 18, 14
 NAME_LENGTH = 20
 GAP = 9
 RISES = sorted(range(-120, 121, 3), key=abs)
@@ -32,7 +32,7 @@ SETTINGS: dict[Any, Any] = {
     "axes.labelcolor": QUIET,
     "path.simplify_threshold": 0.25,
 }
-# The size is in points, at 72 to the inch; the page shows a point as a pixel.
+# What the SVG can do without: its preamble, names of groups, surplus digits and spaces.
 SQUEEZES = [
     (r"(?s)^.*?(?=<svg)|<metadata>.*?</metadata>|<style.*?</style>", ""),
     (r'(?<=<g) id="[^"]*"| xmlns:xlink="[^"]*"|xlink:(?=href)', ""),
@@ -144,10 +144,8 @@ def _plot_series(axes: Axes, series: Series, sideways: bool) -> None:
         markersize=5 if series.line else 6,
         clip_on=False,
     )
-    for position, (caption, x, y) in enumerate(
-        zip(series.captions, series.x, series.y, strict=False)
-    ):
-        above = y > x if 0.08 < y < 0.94 else y < 0.5 or position % 2 == 0
+    for caption, x, y in zip(series.captions, series.x, series.y, strict=False):
+        above = y > x or not 0.08 < y < 0.85
         place: dict[str, Any] = {"xytext": (0, 6 if above else -14), "textcoords": "offset points"}
         axes.annotate(caption, (x, y), ha="center", fontsize=FONT - 2, color=QUIET, **place)
 

@@ -19,7 +19,7 @@ from ..formatting import number
 from .chart import STYLES, Axis, Chart, Series
 
 SHOWN_CURVES = 6
-WIDE = (560, 310)
+WIDE = (490, 290)
 
 
 def _unit(title: str) -> Axis:
@@ -27,7 +27,7 @@ def _unit(title: str) -> Axis:
 
 
 def _wide(data: DatasetResult) -> tuple[int, int]:
-    return WIDE[0], min(WIDE[1], 110 + 28 * len(scored(data)))
+    return WIDE[0], min(WIDE[1], 110 + 26 * len(scored(data)))
 
 
 def _spans(scores: Sequence[Estimate]) -> list[tuple[float, float]]:
@@ -58,7 +58,7 @@ def scores_by_split(data: DatasetResult) -> Chart | None:
     if not any(points.x for points in series):
         return None
     names = Axis("", (len(models) - 0.5, -0.5), names=tuple(model.name for model in models))
-    size = WIDE[0], max(_wide(data)[1], 52 + 28 * len(models))
+    size = WIDE[0], max(_wide(data)[1], 58 + 26 * len(models))
     return Chart("Scores with 95% intervals", Axis(metric), names, series, size)
 
 

@@ -51,6 +51,8 @@ function matches(split, filter) {
 
 /** What the matching rows are a part of. */
 function population(split, filter) {
+  const named = { model: [filter.model], versus: [filter.model, filter.right] }[filter.view] ?? [];
+  if (named.some((model) => !split.rows[0].answers[model])) return `This model gave no answers for ${split.name}.`;
   const wrong = `${counted(split.total)} rows of ${split.name} that some model got wrong`;
   if (split.rows.length === split.total) return `Searched all ${wrong}.`;
   const sampled = `Searched a seeded sample of ${counted(split.rows.length)} of the ${wrong}`;
@@ -87,7 +89,7 @@ function fillRow(item, data, row, model) {
   };
   const buttons = row.answers.flatMap((answer, i) => (answer ? [answerButton(data, row, i, model, choose)] : []));
   item.replaceChildren(
-    element("dl", {}, ...facts.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)])),
+    element("dl", {}, ...facts.map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value)))),
     element("div", {},
       ...colouredText(row.text, explanation),
       element("div", { className: "answers" }, ...buttons),
