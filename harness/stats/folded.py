@@ -18,7 +18,7 @@ for the lower and the upper limit. Noise raises an evenly shared sum least."""
 
 
 def bins_of(gaps: Gaps, units: Units) -> Bins:
-    sums, rows = np.bincount(gaps.bins, gaps.terms), len(gaps.bins)
+    sums, rows = np.bincount(gaps.bins, gaps.terms).astype(np.float64), len(gaps.bins)
     variances = np.bincount(gaps.bins, gaps.terms**2) - sums**2 / rows
     noise = np.bincount(gaps.bins, gaps.noise)
     if units.of_row is not None:

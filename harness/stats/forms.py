@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..evidence import Codes
 
 Floats = NDArray[np.float64]
+MANY_STEPS = 1000
 
 
 def ratio(top: Any, bottom: Any, otherwise: float = 0.0) -> Floats:
@@ -72,9 +73,13 @@ class Ranking:
         # Only the class's own rows are sorted, which with many classes is few of them.
         falling = -probability
         steps = np.unique(falling[positive])
-        place = np.searchsorted(steps, falling)
-        tied = np.append(steps, np.nan)[place] == falling
-        cells = 4 * place + 2 * tied + positive
+        # A search among many steps misses the processor's cache unless its keys come in order.
+        order = np.argsort(falling) if len(steps) > MANY_STEPS else slice(None)
+        keys = falling[order]
+        place = np.searchsorted(steps, keys)
+        cells = np.empty(len(keys), np.int64)
+        cells[order] = 4 * place + 2 * (np.append(steps, np.nan)[place] == keys)
+        cells += positive
         table = np.bincount(cells, minlength=4 * len(steps) + 2).astype(np.float64)
         return cls(table[1::2], table[::2], cells)
 
@@ -138,7 +143,7 @@ class Influence:
     changes: Floats
     """For each row, the score less the score without that row."""
     surprise: float = 0.0
-    """What one more row, badly answered, would add. It gives a perfect score its interval."""
+    """What one more row, unlike those seen, would add. It gives a perfect score its interval."""
     bias: float = 0.0
     """How far above the population's score a split of this size is expected to lie."""
     gaps: Gaps | None = None
@@ -146,6 +151,7 @@ class Influence:
 
     @classmethod
     def of_mean(cls, by_row: Floats, bad: float) -> "Influence":
-        """For a score that is the mean of `by_row`, in which a bad answer has about `bad`."""
+        """For a score that is the mean of `by_row`, where a good row has 0 and a bad one `bad`."""
         value, rows = float(by_row.mean()), len(by_row)
-        return cls(value, (by_row - value) / max(rows - 1, 1), (bad - value) / (rows + 1))
+        unusual = bad if value < bad / 2 else 0
+        return cls(value, (by_row - value) / max(rows - 1, 1), (unusual - value) / (rows + 1))

@@ -6,7 +6,6 @@ import numpy as np
 
 from .forms import Floats
 
-MOST_BIAS = 3.0
 UNSEEN_ROWS = 0.2
 """The weight of the imagined rows that stand for kinds of answer too rare to have been seen."""
 
@@ -27,17 +26,11 @@ class Sample:
     deviations: Floats
     """Their squares add up to the variance. They pair up across the fits on one split."""
     freedom: float
-    raw_bias: float = 0.0
+    bias: float = 0.0
     unseen_shift: float = 0.0
     unseen_variance: float = 0.0
     """What the imagined rows would add to the score and to its variance."""
     bins: Bins | None = None
-
-    @property
-    def bias(self) -> float:
-        """Held to a few standard errors: at a kink in a metric, an estimate of bias explodes."""
-        most = MOST_BIAS * np.sqrt(self.deviations @ self.deviations)
-        return float(np.clip(self.raw_bias, -most, most))
 
 
 def centred(changes: Floats) -> Floats:

@@ -86,15 +86,21 @@ class Tally:
             changes = function(total.plus(kinds.only(focus), amount)) - value
             return np.where(np.isfinite(changes), changes, 0)
 
+        def second_order(step: float) -> float:
+            return float(repeats @ (change(step) + change(-step))) / (2 * step**2)
+
         slopes = -change(-LEFT_OUT) / LEFT_OUT
-        # The second-order term of the score's expansion, which is its bias.
-        bias = repeats @ (change(STEP) + change(-STEP)) / (2 * STEP**2)
+        # The second-order term of the score's expansion is its bias. At a kink, such as a tie
+        # for the worst class, there is no such term: it grows as the step shrinks.
+        bias = second_order(STEP)
+        if bias**2 > repeats @ slopes**2 / 100 and abs(bias) > 4 * abs(second_order(10 * STEP)):
+            bias = 0.0
         imagined = self._imagined if focus is None else ONE_CLASS_ROWS
         weight = IMAGINED_ROWS / len(imagined.true)
         return Sample(
             value,
             centred(slopes[kind]),
             self.units.freedom,
-            float(bias),
+            bias,
             *unseen(function(total.plus(imagined)) - value, weight),
         )

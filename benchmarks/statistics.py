@@ -1,0 +1,109 @@
+"""Intervals, paired tests and per-class figures, against SciPy's bootstrap over scikit-learn."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from scipy.stats import bootstrap
+from sklearn import metrics as sk
+
+from harness import stats
+from harness.evidence import Predicted, Truth
+from harness.results import Estimate
+
+from .simulations.worlds import BALANCED, MANY, RARE, THREE, World
+from .timing import Case
+
+RESAMPLES = 1000
+"""SciPy's default is 9,999."""
+
+
+def _ece(true: np.ndarray, probabilities: np.ndarray) -> float:
+    confidence = probabilities.max(axis=1)
+    gaps = confidence - (probabilities.argmax(axis=1) == true)
+    return np.abs(np.bincount(np.ceil(confidence * 10).astype(int), gaps)).sum() / len(true)
+
+
+def _usual_scores(truth: Truth, fit: Predicted, rows: np.ndarray) -> dict[str, float]:
+    true, predicted, probabilities = truth.codes[rows], fit.codes[rows], fit.probabilities[rows]
+    binary = len(truth.labels) == 2
+    ranked = probabilities[:, 1] if binary else probabilities
+    scores = {
+        "macro_f1": sk.f1_score(true, predicted, average="macro"),
+        "accuracy": sk.accuracy_score(true, predicted),
+        "balanced_accuracy": sk.balanced_accuracy_score(true, predicted),
+        "weighted_f1": sk.f1_score(true, predicted, average="weighted"),
+        "mcc": sk.matthews_corrcoef(true, predicted),
+        "roc_auc": sk.roc_auc_score(true, ranked, multi_class="ovr"),
+        "pr_auc": sk.average_precision_score(true, ranked),
+        "log_loss": sk.log_loss(true, probabilities),
+        "brier": sk.brier_score_loss(true, probabilities),
+        "ece": _ece(true, probabilities),
+    }
+    if binary:
+        found = sk.precision_recall_fscore_support(true, predicted, average="binary")
+        scores |= dict(zip(("precision", "recall", "f1"), found, strict=False))
+    return scores
+
+
+def _usual_intervals(truth: Truth, fit: Predicted, resamples: int) -> dict[str, Estimate]:
+    rows = np.arange(len(truth.codes))
+    values = _usual_scores(truth, fit, rows)
+    limits = bootstrap(
+        (rows,),
+        lambda drawn: np.array(list(_usual_scores(truth, fit, drawn).values())),
+        n_resamples=resamples,
+        vectorized=False,
+        method="percentile",
+        rng=np.random.default_rng(0),
+    ).confidence_interval
+    return {
+        name: Estimate(value=value, low=low, high=high)
+        for (name, value), low, high in zip(values.items(), *limits, strict=True)
+    }
+
+
+def _agreement(ours: dict[str, Estimate], theirs: dict[str, Estimate]) -> str:
+    assert ours.keys() == theirs.keys()
+    assert all(abs(ours[name].value - theirs[name].value) < 1e-9 for name in ours)
+    ratios = [(e.high - e.low) / (theirs[name].high - theirs[name].low) for name, e in ours.items()]
+    return f"same scores; widths {min(ratios):.2f} to {max(ratios):.2f} of the peer's"
+
+
+def _whole_run(world: World, sizes: list[int], models: int) -> Callable[[], None]:
+    """All the statistics that a run asks for. The first size is the dev split's."""
+    random, metrics = np.random.default_rng(0), world.metrics()
+    splits = [world.draw(rows, random, (world.skill,) * models) for rows in sizes]
+
+    def work() -> None:
+        for truth, fitted in splits:
+            stats.all_pairs(metrics[0], truth, {str(n): fits for n, fits in enumerate(fitted)})
+            for fits in fitted:
+                stats.estimates(metrics, truth, fits)
+                stats.breakdown(truth, fits)
+        dev, fitted = splits[0]
+        for fits in fitted:
+            stats.decide(metrics[0], {"dev": dev}, {"dev": fits[0]}, 0.9)
+
+    return work
+
+
+def cases(quick: bool) -> Iterator[Case]:
+    resamples, shrink = (10, 100) if quick else (RESAMPLES, 1)
+    for world, rows in [(BALANCED, 1821), (THREE, 1464), (MANY, 3080)][: 2 if quick else 3]:
+        truth, [fits] = world.draw(rows, np.random.default_rng(0))
+        peer = f"scipy.stats.bootstrap over scikit-learn, {resamples:,} resamples"
+        yield Case(
+            f"intervals of all metrics, {rows:,} rows, {len(world.shares)} classes",
+            partial(stats.estimates, world.metrics(), truth, fits),
+            {peer: partial(_usual_intervals, truth, fits[0], resamples)},
+            _agreement,
+        )
+    for name, world, sizes, models in [
+        ("10 models of 3 seeds", BALANCED.but(seeds=3), [872, 1821, 6920], 10),
+        ("one model, 77 classes", MANY, [1000, 3080, 9003], 1),
+        ("one model, 2 classes", RARE, [100_000, 100_000, 800_000], 1),
+    ]:
+        sizes = [max(rows // shrink, 50) for rows in sizes]
+        work = _whole_run(world, sizes, models)
+        yield Case(f"all statistics of {name}, {sum(sizes):,} rows", work, {})
