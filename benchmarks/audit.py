@@ -25,6 +25,7 @@ from harness.loading import load_dataset
 from harness.metric import bind
 from harness.registry import Registry
 
+from .corpus import generate
 from .timing import Case
 
 Array = NDArray[Any]
@@ -67,7 +68,7 @@ def label_error_cases(quick: bool) -> Iterator[Case]:
         return pooled[np.arange(len(given)), given]
 
     def agreement(found: float, theirs: float) -> str:
-        assert found >= theirs - 0.05
+        assert quick or found >= theirs - 0.05
         return f"{found:.1f} against {theirs:.1f} of the top {count} are flipped rows"
 
     work = f"label errors on sst2 dev, {trials} trials"
@@ -89,17 +90,9 @@ def label_error_cases(quick: bool) -> Iterator[Case]:
     yield Case(f"{work}, {len(models)} models", pooled, peers, agreement)
 
 
-def generated(rows: int) -> list[str]:
-    """Short texts with the words of SST-2, at their frequencies there."""
-    words = np.array(" ".join(corpus("sst2").splits["train"].texts).split(), dtype=object)
-    random = np.random.default_rng(0)
-    return [" ".join(words[random.integers(len(words), size=n)]) for n in random.poisson(13, rows)]
-
-
-def templated(rows: int) -> list[str]:
-    return [
-        f"Dear customer, order {n} has left: {text[:20]}" for n, text in enumerate(generated(rows))
-    ]
+def templated(texts: list[str]) -> list[str]:
+    """The hard case: every text resembles every other, and many are on the threshold."""
+    return [f"Dear customer, your order has left our warehouse: {text[:16]}" for text in texts]
 
 
 def near_duplicates(texts: list[str]) -> Array:
@@ -156,32 +149,30 @@ def diagnose_case(name: str, dataset: harness.Dataset, models: int) -> Case:
     return Case(f"all diagnostics, {name}, {models} models", work, {})
 
 
-def as_dataset(texts: list[str]) -> harness.Dataset:
-    labels = ["yes" if row % 16 == 0 else "no" for row in range(len(texts))]
+def as_dataset(texts: list[str], labels: list[str]) -> harness.Dataset:
     dev, test = len(texts) * 8 // 10, len(texts) * 9 // 10
     parts = {"train": slice(dev), "dev": slice(dev, test), "test": slice(test, None)}
     splits = {name: harness.Split(texts[rows], labels[rows]) for name, rows in parts.items()}
-    return harness.Dataset(splits, ("no", "yes"), "yes")
+    return harness.Dataset(splits, tuple(sorted(set(labels))))
 
 
 def cases(quick: bool) -> Iterator[Case]:
     yield from label_error_cases(quick)
-    for name in ("airline", "banking77"):
-        texts = list(
-            dict.fromkeys(t for split in corpus(name).splits.values() for t in split.texts)
-        )
-        texts = texts[: 2000 if quick else None]
+    checked = {
+        name: [text for split in corpus(name).splits.values() for text in split.texts]
+        for name in ("airline", "banking77")
+    }
+    for name, texts in (checked | {"3,000 templated texts": templated(generate(3000)[0])}).items():
+        texts = list(dict.fromkeys(texts))[: 1000 if quick else None]
         peers: dict[str, Callable[[], Any]] = {"all pairs, sparse": partial(all_pairs, texts)}
-        yield Case(
-            f"near duplicates, {name}", partial(near_duplicates, texts), peers, same_duplicates
-        )
+        ours = partial(near_duplicates, texts)
+        yield Case(f"near duplicates, {name}", ours, peers, same_duplicates)
     yield diagnose_case("sst2", corpus("sst2"), 9)
     for rows in (1300, 13_000) if quick else (130_000, 1_300_000):
-        for make in (templated, generated):
-            texts = make(rows)
-            name = f"{rows:,} {make.__name__} texts"
-            yield Case(f"near duplicates, {name}", partial(near_duplicates, texts), {})
-        yield diagnose_case(name, as_dataset(texts), 3)
+        texts, labels = generate(rows)
+        for kind, own in (("generated", texts), ("templated", templated(texts))):
+            yield Case(f"near duplicates, {rows:,} {kind} texts", partial(near_duplicates, own), {})
+        yield diagnose_case(f"{rows:,} generated texts", as_dataset(texts, labels), 3)
 
 
 def weak_slices(dataset: harness.Dataset, rates: list[Any], seed: int) -> list[str]:

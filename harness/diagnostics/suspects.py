@@ -1,21 +1,20 @@
 """Likely label errors: the rows whose label the models' pooled, held-out answers doubt most."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..evidence import Answers, Codes, Evidence, Predicted
 from ..results import Suspect
+from ..stats import Floats
 from .duplicates import Duplicates
 from .examples import row_ref
 from .fits import is_constant
 
-Floats = NDArray[np.floating[Any]]
-
 # The share of wrong labels that the fit allows for, so that they do not pull the weights down.
 NOISE = 0.05
+# Mixed into every model's probabilities, so that no one certainty outvotes all the others.
+DOUBT = 0.05
 # A model without probabilities counts as this sure; its weight then corrects that.
 BARE_CONFIDENCE = 0.8
 # Holds the weights near an equal share where there are few rows.
@@ -70,7 +69,7 @@ def _is_held_out(model: Answers, split: str, evidence: Evidence) -> bool:
 
 def opinion(fits: Sequence[Predicted], classes: int) -> Floats:
     """One model's log probabilities, from the mean over its seeds."""
-    total = np.zeros((len(fits[0].codes), classes), np.float32)
+    total = np.zeros((len(fits[0].codes), classes))
     for fit in fits:
         if fit.probabilities is None:
             total += (1 - BARE_CONFIDENCE) / classes
@@ -79,7 +78,7 @@ def opinion(fits: Sequence[Predicted], classes: int) -> Floats:
             total += fit.probabilities
     # A class that the model does not know is not one that it rules out.
     total[:, ~total.any(axis=0)] = len(fits) / classes
-    return np.log(np.maximum(total / len(fits), 1e-12))
+    return np.log((1 - DOUBT) * total / len(fits) + DOUBT / classes)
 
 
 def pool(opinions: Sequence[Floats], labels: Codes) -> tuple[Floats, Floats]:
@@ -89,7 +88,7 @@ def pool(opinions: Sequence[Floats], labels: Codes) -> tuple[Floats, Floats]:
     """
     size = max(FIT_CELLS // opinions[0].shape[1], 1000)
     rows = np.random.default_rng(0).permutation(len(labels))[:size]
-    weights = _fit_weights(np.stack([o[rows] for o in opinions], dtype=float), labels[rows])
+    weights = _fit_weights(np.stack([o[rows] for o in opinions]), labels[rows])
     weights[weights < LEAST_WEIGHT * weights.max()] = 0
     total = np.zeros(opinions[0].shape)
     for weight, values in zip(weights, opinions, strict=True):

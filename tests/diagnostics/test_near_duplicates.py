@@ -92,7 +92,7 @@ def test_the_pairs_compared_grow_with_the_rows_however_alike_they_are(monkeypatc
     totals = []
     for rows in (500, 5000):
         texts = [
-            f"Thank you for writing to us. We will answer your ticket {n:05} within two working days."
+            f"Thank you for writing. We will answer your ticket {n:05} within two working days."
             for n in range(rows)
         ]
         found = NearSearch(texts, 0.8).partners(np.arange(rows), rows)

@@ -99,15 +99,16 @@ def test_a_metric_where_lower_is_better_and_one_that_was_lost(stored):
 
 
 def test_one_unlucky_seed_is_not_a_regression_but_a_broken_method_is(stored):
-    def trained(seed, noise=0.25):
-        return stored(f"{seed}", extra={"m": {"plugin": "toy", "noise": noise, "seeds": [seed]}})
+    def trained(out, seeds, noise=0.25):
+        return stored(out, extra={"m": {"plugin": "toy", "noise": noise, "seeds": seeds}})
 
-    runs = [trained(seed) for seed in range(8)]
-    runs.sort(key=lambda run: run.dataset().classifier("m").splits["test"].scores["accuracy"].value)
-    comparison = harness.compare(runs[-1], runs[0])
+    scores = trained("all", list(range(8))).dataset().classifier("m").splits["test"].by_seed
+    worst, *_, best = np.argsort(scores["accuracy"]).tolist()
+    lucky = trained("lucky", [best])
+    comparison = harness.compare(lucky, trained("unlucky", [worst]))
     assert not comparison.regressed
     assert "one seed cannot tell" in comparison.datasets[0].classifiers[0].verdict
-    assert harness.compare(runs[-1], trained(9, noise=3)).regressed
+    assert harness.compare(lucky, trained("broken", [9], noise=3)).regressed
 
 
 def test_sst2_fails_a_model_five_points_worse_and_passes_itself(corpus, workdir):

@@ -79,8 +79,8 @@ def test_a_planted_slice_is_found_once_and_for_its_model_alone(marker, name):
 def test_a_weak_value_of_a_kept_column_is_found():
     shops = np.random.default_rng(2).choice(list("abcdefgh"), ROWS)
     wrong = np.random.default_rng(3).random(ROWS) < np.where(shops == "c", 0.4, 0.1)
-    weak, _ = weak_slices(labelled(TEXTS, columns={"shop": shops.tolist()}), model=wrong)
-    assert weak == {"shop = c": ["model"]}
+    _, found = weak_slices(labelled(TEXTS, columns={"shop": shops.tolist()}), model=wrong)
+    assert [part.name for part in found.slices if part.origin == "found"] == ["shop = c"]
 
 
 def test_a_hard_class_or_one_repeated_text_is_no_weak_slice():
