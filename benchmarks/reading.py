@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
 from harness import Dataset, Split
-from harness.reading import read_rows
+from harness.reading import Table, read_rows, read_table
 from harness.splitting import train_dev_test
 
 from .timing import Case
@@ -35,24 +36,33 @@ def questions(rows: int) -> pd.DataFrame:
     )
 
 
-def same_rows(ours: Split, theirs: pd.DataFrame) -> str:
-    assert ours.texts == theirs["text"].tolist()
-    assert ours.labels == theirs["label"].astype(str).tolist()
+def as_lists(frame: pd.DataFrame) -> Split:
+    return Split(frame["text"].tolist(), frame["label"].astype(str).tolist())
+
+
+def same_cells(ours: Table, theirs: pd.DataFrame) -> str:
+    assert all(ours.texts(name) == theirs[name].astype(str).tolist() for name in theirs)
+    return "same cells"
+
+
+def same_rows(ours: Split, theirs: pd.DataFrame | Split) -> str:
+    assert ours == (theirs if isinstance(theirs, Split) else as_lists(theirs))
     return "same texts and labels"
 
 
-def reading_case(path: Path, rows: int, peer: Callable[..., Any], **options: Any) -> Case:
-    return Case(
-        f"read {rows:,} rows of {path.name.partition('.')[2]}",
-        lambda: read_rows(path),
-        {f"pandas.{peer.__name__}": lambda: peer(path, **options)},
-        same_rows,
-        repeats=3,
-    )
+def reading_cases(
+    path: Path, rows: int, peer: Callable[..., Any], **options: Any
+) -> Iterator[Case]:
+    """pandas stops at columns in Arrow memory; classifiers need lists of Python strings."""
+    work = f"read {rows:,} rows of {path.name.partition('.')[2]}"
+    name, theirs = f"pandas.{peer.__name__}", partial(peer, path, **options)
+    yield Case(f"{work} to a table", partial(read_table, path), {name: theirs}, same_cells, 3)
+    peers = {f"{name}, then lists": lambda: as_lists(theirs()), f"{name} alone": theirs}
+    yield Case(f"{work} to checked lists", partial(read_rows, path), peers, same_rows, 3)
 
 
 def splitting_case(frame: pd.DataFrame) -> Case:
-    split = Split(frame["text"].tolist(), frame["label"].astype(str).tolist())
+    split = as_lists(frame)
 
     def theirs() -> Any:
         groups = pd.factorize(frame["text"])[0]
@@ -76,17 +86,17 @@ def splitting_case(frame: pd.DataFrame) -> Case:
 def cases(quick: bool) -> Iterator[Case]:
     rows = 10_000 if quick else 1_000_000
     frame = questions(rows)
-    fifth, fiftieth = frame[: rows // 5], frame[: rows // 50]
+    fifth, small = frame[: rows // 5], frame[: rows // 25]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         frame.to_csv(folder / "rows.csv", index=False)
-        yield reading_case(folder / "rows.csv", rows, pd.read_csv)
+        yield from reading_cases(folder / "rows.csv", rows, pd.read_csv)
         fifth.to_csv(folder / "rows.tsv.gz", sep="\t", index=False)
-        yield reading_case(folder / "rows.tsv.gz", len(fifth), pd.read_csv, sep="\t")
+        yield from reading_cases(folder / "rows.tsv.gz", len(fifth), pd.read_csv, sep="\t")
         fifth.to_json(folder / "rows.jsonl", orient="records", lines=True)
-        yield reading_case(folder / "rows.jsonl", len(fifth), pd.read_json, lines=True)
+        yield from reading_cases(folder / "rows.jsonl", len(fifth), pd.read_json, lines=True)
         frame.to_parquet(folder / "rows.parquet")
-        yield reading_case(folder / "rows.parquet", rows, pd.read_parquet)
-        fiftieth.to_excel(folder / "rows.xlsx", index=False)
-        yield reading_case(folder / "rows.xlsx", len(fiftieth), pd.read_excel)
-    yield splitting_case(fiftieth)
+        yield from reading_cases(folder / "rows.parquet", rows, pd.read_parquet)
+        small.to_excel(folder / "rows.xlsx", index=False)
+        yield from reading_cases(folder / "rows.xlsx", len(small), pd.read_excel)
+    yield splitting_case(small)

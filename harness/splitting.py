@@ -152,11 +152,12 @@ def _deal(
     parts: Integers,
 ) -> NDArray[np.float64]:
     """Share out units in proportion to `lack`. What rounding leaves owed goes to the next class."""
-    fair = lack / lack.sum() * sizes.sum() + owed
-    ends = np.cumsum(fair.clip(min=1e-9))
-    middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
-    parts[members] = np.searchsorted(ends / ends[-1], middles)
-    return (fair - np.bincount(parts[members], sizes, minlength=len(lack))).clip(-1, 1)
+    fair = lack / lack.sum() * sizes.sum()
+    quotas = np.floor(fair + 1e-6)
+    neediest = np.argsort(np.round(quotas - fair - owed, 6), kind="stable")
+    quotas[neediest[: int(sizes.sum() - quotas.sum())]] += 1
+    parts[members] = np.searchsorted(np.cumsum(quotas), np.cumsum(sizes) - sizes / 2)
+    return owed + fair - np.bincount(parts[members], sizes, minlength=len(lack))
 
 
 def _lend(

@@ -221,7 +221,7 @@ def _named(part: _Part, found: Classes, notes: list[str]) -> Split:
             rows = replace(rows, labels=labels)
             if missing or unwanted:
                 rows = rows.take([at for at, label in enumerate(labels) if label])
-    if empty := rows.texts.count("") + sum(map(str.isspace, rows.texts)):
+    if empty := len(rows) - sum(map(bool, rows.texts)):
         if empty == len(rows):
             raise UserError(f"text: {listing(part.columns.text)} is empty in all of {title}.")
         notes.append(f"{title}: Kept {counted(empty, 'row')} with an empty text.")

@@ -93,6 +93,9 @@ def choose_text(
     ]
     others = [name for name in free if not _is_label_name(name) and not is_id_name(name)]
     candidates = [name for name in candidates if name in others] or candidates
+    if any(TEXT_NAMES.fullmatch(name_key(name)) for name in candidates):
+        # Beside a column that is named as text, people's names and the like are no rivals.
+        candidates = [name for name in candidates if not _is_brief(name, samples[name])]
     if not candidates and len(others) == 1 and not all(map(is_number, samples[others[0]])):
         candidates = others
     if not candidates and len(free) == 2:
@@ -159,6 +162,11 @@ def _is_prose(values: list[str]) -> bool:
         for value in values
     )
     return wordy > len(values) / 2 and _varies(values)
+
+
+def _is_brief(name: str, values: list[str]) -> bool:
+    two_words = sum(value.count(" ") == 1 for value in values) > len(values) / 2
+    return two_words and not TEXT_NAMES.fullmatch(name_key(name))
 
 
 def _is_categorical(table: Table, name: str) -> bool:

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import chardet
+import numpy as np
+import pyarrow as pa
 
 from ..errors import UserError
 from .limits import check_size
@@ -19,6 +21,8 @@ ENCODINGS = (
     *("cp1252", "cp1251", "gb18030"),
 )
 PIECE_BYTES = 16 << 20
+# The encoding is found from this much of a file, and then checked on all of it.
+DETECTED_BYTES = 16 << 20
 
 
 def suffix_of(path: Path) -> str:
@@ -52,21 +56,34 @@ def as_utf8(path: Path, data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """`data` in UTF-8 without a byte-order mark, and the encoding that it was in."""
     encoding = encoding or _detect(data)
     try:
-        text = data.decode(encoding)
+        if encoding != "utf-8" or not _is_utf8(data):
+            data = data.decode(encoding).encode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UserError(
             f"{path}, line {line:,}: this is not {encoding} text. Save the file as UTF-8, or set "
             "`encoding`, or `format` if it is not a text file."
         ) from None
-    data = (data if encoding == "utf-8" else text.encode()).removeprefix(b"\xef\xbb\xbf")
+    data = data.removeprefix(b"\xef\xbb\xbf")
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data, encoding
 
 
+def _is_utf8(data: bytes) -> bool:
+    """Arrow checks without the copy that decoding makes, which can be four times the file."""
+    ends = pa.py_buffer(np.array([0, len(data)], dtype=np.int64))
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, [None, ends, pa.py_buffer(data)]).validate(
+            full=True
+        )
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
 def _detect(data: bytes) -> str:
     found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False
+        data, max_bytes=DETECTED_BYTES, include_encodings=ENCODINGS, compat_names=False
     )["encoding"]
     return "utf-8" if found in (None, "ascii") else str(found)

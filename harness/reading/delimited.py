@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -15,15 +15,16 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from ..errors import UserError
+from .columns import is_familiar, is_id_name
 from .header import SAMPLE_ROWS, Grid, filled, find_layout, named_row
 from .limits import MAX_TEXT_CHARACTERS, check_cells
 from .settings import Column, FileSettings
-from .table import Table, counted
+from .table import Table, counted, name_key
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "|"}
 # For a file of one column: a character that text does not hold.
 NO_SEPARATOR = "\x1f"
-SAMPLE_BYTES = 1 << 19
+SAMPLE_BYTES = 1 << 20
 SNIFFED_ROWS = 200
 BLOCK_BYTES = 8 * MAX_TEXT_CHARACTERS
 AGREEMENT = 0.9
@@ -37,12 +38,12 @@ class Dialect:
     separator: str
     quote: str
 
-    def reader(self, text: str, **more: Any) -> Any:
+    def reader(self, lines: Iterable[str], **more: Any) -> Any:
         quoting: Any = {"quotechar": self.quote} if self.quote else {"quoting": csv.QUOTE_NONE}
-        return csv.reader(io.StringIO(text), delimiter=self.separator, **quoting, **more)
+        return csv.reader(lines, delimiter=self.separator, **quoting, **more)
 
     def top(self, data: bytes, rows: int, **more: Any) -> list[list[str]]:
-        return list(islice(self.reader(_top(data), **more), rows))
+        return list(islice(self.reader(_lines(data), **more), rows))
 
 
 def find_separator(data: bytes, usual: str | None, wanted: Sequence[Column]) -> str | None:
@@ -76,28 +77,42 @@ def read_delimited(
     dialect, notes = _settle_quote(source, data, dialect, settings.quote is not None)
     rows = dialect.top(data, SAMPLE_ROWS)
     layout = find_layout(source, rows, settings.header, wanted)
-    widths = Counter(len(row) for row in rows[layout.start :] if filled(row))
+    widths = Counter(len(row) for row in rows[layout.start :][:SNIFFED_ROWS] if filled(row))
     usual = widths.most_common(1)[0][0] if widths else 1
     names = layout.names or [str(at) for at in range(1, usual + 1)]
     check_cells(source, data.count(b"\n") if len(names) > 50 else 0, len(names))
-    body = _Body(source, dialect, names, layout.start, layout.names is not None)
+    body = _Body(
+        source, dialect, names, layout.start, layout.names is not None, _needed(names, wanted)
+    )
     columns = body.parse(memoryview(data)[_offset(data, dialect, layout.start) :])
     places = np.arange(len(columns[0])) + layout.start + 1
     details = {"separator": SEPARATORS.get(separator, separator)} if len(names) > 1 else {}
     kind = "tsv" if separator == "\t" else "csv"
     table = Table(source, kind, names, columns, places, header=body.header, details=details)
-    return without_repeated_header(table.noting(*notes, *layout.notes))
+    if body.short:
+        notes.append(f"The last columns are missing from {counted(body.short, 'row')}.")
+    return without_repeated_header(table.noting(*notes, *layout.notes, *_spilled(table)))
+
+
+def _spilled(table: Table) -> Iterator[str]:
+    """Stray cells past the last named column are often the rest of a text with a comma in it."""
+    if table.header and any(table.names) and not table.names[-1]:
+        first = max(at for at, name in enumerate(table.names) if name) + 1
+        rows = np.flatnonzero(pc.not_equal(table.data[first], "").to_numpy())
+        if 0 < len(rows) < len(table):
+            yield (
+                f"Cells past the last named column are not read, in {counted(len(rows), 'row')} "
+                f"from row {table.places[rows[0]]:,}. If they are the rest of a text, quote it."
+            )
 
 
 def without_repeated_header(table: Table) -> Table:
     """Files joined end to end keep their headers, which would become a class."""
-    if not table.header or len(table.names) < 2:
+    if not table.header or filled(table.names) < 2:
         return table
-    rows = np.arange(len(table))
-    for name, column in zip(table.names, table.data, strict=True):
-        if name and len(rows):
-            same = pc.equal(pc.utf8_trim(column, " \ufeff"), name)
-            rows = rows[same.to_numpy()[rows]]
+    rows = table.rows_where(
+        lambda name, cells: pc.or_(pc.equal(pc.utf8_trim(cells, " \ufeff"), name), not name)
+    )
     if not len(rows):
         return table
     table = table.take(np.delete(np.arange(len(table)), rows))
@@ -113,7 +128,10 @@ class _Body:
     names: list[str]
     start: int
     header: bool
+    needed: int
+    """A row with fewer fields is broken, and not just short of some optional last ones."""
     mended: dict[int, list[str]] = field(default_factory=dict)
+    short: int = 0
     problem: str = ""
 
     def parse(self, data: memoryview) -> list[pa.ChunkedArray]:
@@ -143,11 +161,11 @@ class _Body:
         return self._with_mended(parsed.columns) if self.mended else parsed.columns
 
     def _uneven(self, row: Any) -> str:
-        cells: list[str] = next(self.dialect.reader(row.text), [])
+        cells: list[str] = next(self.dialect.reader(io.StringIO(row.text)), [])
         width = len(self.names)
-        lacks_named = filled(self.names[len(cells) :]) and filled(cells)
-        if not lacks_named and not filled(cells[width:]):
+        if not filled(cells) or (len(cells) >= self.needed and not filled(cells[width:])):
             self.mended[row.number - 1] = (cells + [""] * width)[:width]
+            self.short += bool(filled(cells) and filled(self.names[len(cells) :]))
             return "skip"
         separator = SEPARATORS.get(self.dialect.separator, self.dialect.separator)
         expected = "the header has" if self.header else "most rows have"
@@ -168,15 +186,26 @@ class _Body:
         ]
 
 
-def _top(data: bytes) -> str:
-    """Whole lines from the start of the file."""
-    end = data.find(b"\n", SAMPLE_BYTES)
-    return data[: min(end + 1 or len(data), BLOCK_BYTES)].decode(errors="ignore")
+def _needed(names: list[str], wanted: Sequence[Column]) -> int:
+    """How many columns there are up to the last that may be read."""
+    asked = {name_key(str(column)) for column in wanted}
+    keys = list(enumerate(map(name_key, names), 1))
+    known = [at for at, key in keys if {key, str(at)} & asked or is_familiar(key)]
+    # Unless the names account for a text and a label, either may be in any named column.
+    sure = [at for at in known if not is_id_name(names[at - 1])]
+    return max(known if len(sure) > 1 else (at for at, key in keys if key), default=1)
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    """Lines from the start of the file, as far as a sample needs."""
+    file = io.BytesIO(data)
+    while file.tell() < SAMPLE_BYTES and (line := file.readline(BLOCK_BYTES)):
+        yield line.decode(errors="ignore")
 
 
 def _offset(data: bytes, dialect: Dialect, rows: int) -> int:
     """Where the bytes after the first `rows` rows begin."""
-    reader = dialect.reader(_top(data))
+    reader = dialect.reader(_lines(data))
     list(islice(reader, rows))
     offset = 0
     for _ in range(reader.line_num):

@@ -25,7 +25,7 @@ class Layout:
 
 
 def filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(list(filter(str.strip, row)))
 
 
 def named_row(rows: Grid, wanted: Sequence[Column]) -> int | None:
@@ -91,18 +91,22 @@ def _reads_as_names(source: str, rows: Grid, at: int, wanted: Sequence[Column]) 
         return True  # What pandas writes for columns that have no names.
     if any(map(is_number, named)) or _recurs(rows, at):
         return False
-    if len(cells) == 1:
-        sentences = sum(" " in row[0].strip() for row in below)
-        return bool(re.fullmatch(r"\w+", cells[0], re.ASCII)) and sentences == len(below) > 5
     if len(named) == 1:
-        return False
+        return len(cells) == 1 and _words_above_sentences(cells, below, 0.99)
     if below and any(all(is_number(row[n]) for row in below) for n in range(len(cells))):
         return True
     if any(isinstance(column, int) for column in wanted):
-        return False
+        return _words_above_sentences(cells, below, 0.75)
     if all(len(re.findall(r"\S{1,16}", cell)) <= NAME_WORDS for cell in named):
         return True
     raise UserError(
         f"{source}, row {at + 1}: {listing(cell[:40] for cell in named)} could be column names or "
         "data. Set `header` to true or false."
     )
+
+
+def _words_above_sentences(cells: list[str], below: Grid, share: float) -> bool:
+    """Whether each cell is one word, where this share of the rows below have several."""
+    sentences = sum(any(" " in cell.strip() for cell in row) for row in below)
+    words = all(re.fullmatch(r"\w*", cell) for cell in cells)
+    return words and len(below) > 5 and sentences >= share * len(below)

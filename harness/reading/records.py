@@ -35,7 +35,7 @@ def read_json(source: str, data: bytes, header: bool | None, wanted: Sequence[Co
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict):
             raise UserError(f"{source}, record {number:,}: expected an object, not {row!r:.60}.")
-    if any(isinstance(row.get("data"), dict) and _annotations(row) is not None for row in rows):
+    if any(map(_is_task, rows)):
         return _label_studio(source, rows)
     return table_of(source, kind, _columns(source, rows), unit="record")
 
@@ -63,7 +63,7 @@ def _rows_in(source: str, document: Any) -> list[Any]:
         return document if isinstance(document, list) else [document]
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
-    if _annotations(document) is not None:
+    if _is_task(document):
         return [document]
     lists = {
         key: value
@@ -114,6 +114,10 @@ def _columns(source: str, rows: list[Record], prefix: str = "") -> dict[str, lis
         else:
             columns[prefix + key] = values
     return columns
+
+
+def _is_task(row: Record) -> bool:
+    return isinstance(row.get("data"), dict) and "text" not in row and _annotations(row) is not None
 
 
 def _annotations(task: Record) -> list[Record] | None:

@@ -1,9 +1,11 @@
 """From one table to rows. Only the columns that were chosen or named are taken."""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from ..dataset import Split
 from ..errors import UserError
@@ -16,9 +18,14 @@ from .table import Table
 UNGROUPED = "no group, row "
 
 
-def read_texts(path: Path | str, text: tuple[Column, ...] = ()) -> list[str]:
-    """The texts of a file in any format, or its lines. The text column is inferred."""
+def read_texts(
+    path: Path | str, text: tuple[Column, ...] = (), note: Callable[[str], object] | None = None
+) -> list[str]:
+    """The texts of a file in any format, or its lines. `note` is told of all that is skipped."""
     table = read_table(path, wanted=text)
+    if note is not None:
+        for sentence in table.notes:
+            note(f"{table.source}: {sentence}")
     return _texts(table, choose_text(table, text, set()))
 
 
@@ -63,7 +70,8 @@ def _texts(table: Table, names: tuple[str, ...]) -> list[str]:
 
 def _ids(table: Table, column: str | None) -> list[str]:
     if column is None:
-        return [] if table.numbers is None else list(map(str, table.numbers.tolist()))
+        numbers = np.arange(len(table)) if table.numbers is None else table.numbers
+        return pa.array(numbers).cast(pa.string()).to_pylist()
     ids = table.keys(column)
     if "" in ids:
         raise UserError(

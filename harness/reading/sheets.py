@@ -50,7 +50,9 @@ def read_workbook(
             hint = nearest(settings.sheet, names)
             raise UserError(f"sheet: {source} has no sheet {settings.sheet!r}. {hint}")
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in names
             if settings.sheet in (None, name)
         }

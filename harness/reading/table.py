@@ -4,7 +4,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -98,7 +98,7 @@ class Table:
         cells = pc.ascii_trim(self.cells(name), " ")
         if "encoding" not in self.details or self.format.startswith(("json", "label")):
             cells = pc.replace_substring(pc.replace_substring(cells, "\r\n", "\n"), "\r", "\n")
-        return list(map(_compose, cells.to_numpy()))
+        return list(map(_compose, cells.to_pylist()))
 
     def values(self, name: str) -> list[str]:
         """A column of few distinct values, without outer spaces. Equal ones share their memory."""
@@ -112,24 +112,26 @@ class Table:
         cells = pc.utf8_trim_whitespace(self.cells(name))
         if pc.all(pc.match_substring_regex(cells, r"^(-?\d+(\.0)?)?$")).as_py():
             cells = pc.replace_substring(cells, ".0", "")
-        return cells.to_numpy().tolist()
+        return cells.to_pylist()
 
     def take(self, rows: NDArray[np.int64]) -> "Table":
-        data = [
-            [column[row] for row in rows.tolist()]
-            if isinstance(column, list)
-            else column.take(rows)
-            for column in self.data
-        ]
+        data = [_picked(column, rows) for column in self.data]
         numbers = None if self.numbers is None else self.numbers[rows]
         return replace(self, data=data, places=self.places[rows], numbers=numbers)
 
+    def rows_where(self, test: Callable[[str, pa.ChunkedArray], Any]) -> NDArray[np.int64]:
+        """The rows that pass in every column. Small columns go first, and rule most rows out."""
+        rows = np.arange(len(self))
+        columns = zip(self.names, self.data, strict=True)
+        for name, column in sorted(columns, key=lambda pair: getattr(pair[1], "nbytes", 0)):
+            if len(rows):
+                cells = as_strings(column if len(rows) == len(self) else _picked(column, rows))
+                rows = rows[np.asarray(test(name, cells))]
+        return rows
+
     def tidied(self) -> "Table":
         """Without the rows that are wholly empty, or the empty columns that have no name."""
-        empty = np.arange(len(self))
-        for column in self.data:
-            if len(empty):
-                empty = empty[_blank(column)[empty]]
+        empty = self.rows_where(lambda name, cells: _blank(cells))
         table = self
         if len(empty):
             table = self.take(np.delete(np.arange(len(self)), empty))
@@ -188,6 +190,10 @@ def _from_python(values: Iterable[Any]) -> pa.ChunkedArray:
     except UnicodeEncodeError:
         # An export that cuts a text in the middle of an emoji leaves half a surrogate pair.
         return _from_python(_HALF_PAIR.sub("\ufffd", text) for text in texts)
+
+
+def _picked(column: Any, rows: NDArray[np.int64]) -> Any:
+    return [column[row] for row in rows.tolist()] if isinstance(column, list) else column.take(rows)
 
 
 def _blank(column: Any) -> NDArray[np.bool_]:

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 import harness
 from harness import reading
 
-ID_NAMES = ("id", "qid", "idx", "index")
 PREDICTION_NAMES = ("prediction", "predictions", "predicted", "pred", "predicted_label", "y_pred")
 SCORE_NAME = re.compile(r"p(?:rob|roba|robability)?[_ ](.+)", re.IGNORECASE)
+ID_NAME = re.compile(r"(id|idx|key)$", re.IGNORECASE)
 SUM_TOLERANCE = 0.02
 
 
@@ -26,29 +26,44 @@ class PredictionsOptions(reading.FileSettings, reading.SplitSources):
 class Answers:
     """One file. Its labels are the corpus's where it uses the values of the corpus's files."""
 
-    source: str
-    rows: int
-    ids: list[str] | None
-    texts: list[str] | None
+    table: "reading.Table"
+    others: list[str]
+    """The columns that hold no answer."""
     labels: list[str] | None
     probabilities: dict[str, NDArray[np.float64]]
 
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.probabilities, *dict.fromkeys(self.labels or ())]))
 
+    def own_ids(self, ids: list[str]) -> list[str] | None:
+        """The file's `id` column, or another that holds all of `ids`, such as `ticket_id`."""
+        if name := self.table.find("id"):
+            return self.table.keys(name)
+        for name in self.others:
+            keys = self.table.keys(name)
+            if keys != ids and len(set(keys)) == len(keys) and set(keys).issuperset(ids):
+                if ids[0].isdecimal() and not ID_NAME.search(name):
+                    raise harness.UserError(
+                        f"{self.table.source}: {name!r} could be the rows' ids in another order, "
+                        "or an index left over. Name it `id`, or remove it."
+                    )
+                return keys
+        return None
+
     def positions(self, split: str, ids: list[str]) -> NDArray[np.int64]:
         """The file's row for each of `ids`."""
-        counts = f"{self.source} has {self.rows:,} rows, and {split} has {len(ids):,}"
-        if self.ids is None:
-            if self.rows != len(ids):
+        rows, own = len(self.table), self.own_ids(ids)
+        counts = f"{self.table.source} has {rows:,} rows, and {split} has {len(ids):,}"
+        if own is None:
+            if rows != len(ids):
                 raise harness.UserError(
                     f"{counts}. Give an answer for each row in order, or add an `id` column. "
                     "`harness splits` writes the rows with their ids."
                 )
-            return np.arange(self.rows)
-        place = {key: at for at, key in enumerate(self.ids)}
-        if len(place) < self.rows:
-            repeated, count = Counter(self.ids).most_common(1)[0]
+            return np.arange(rows)
+        place = {key: at for at, key in enumerate(own)}
+        if len(place) < rows:
+            repeated, count = Counter(own).most_common(1)[0]
             raise harness.UserError(f"{counts}: the id {repeated!r} comes {count} times. Keep one.")
         # The exported splits put an apostrophe before an id that looks like a formula.
         found = [place[k] if k in place else place.get(harness.spreadsheet_safe(k)) for k in ids]
@@ -66,11 +81,10 @@ def read_answers(
 ) -> Answers:
     wanted = (*PREDICTION_NAMES, *(f"p_{name}" for name in (*labels, *aliases)))
     table = reading.read_table(source, options, wanted)
-    key = next(filter(None, map(table.find, ID_NAMES)), None)
     scores = {name: found[1] for name in table.names if (found := SCORE_NAME.fullmatch(name))}
     answer = next(filter(None, map(table.find, PREDICTION_NAMES)), None)
     if answer is None and not scores:
-        answer = _only_answer_column(table, key)
+        answer = _only_answer_column(table)
     values = None if answer is None else table.values(answer)
     if values is not None and "" in values:
         raise harness.UserError(f"{table.where(values.index(''))}: the prediction is empty.")
@@ -79,17 +93,15 @@ def read_answers(
     if len(columns) < len(scores):
         raise harness.UserError(f"{table.source} has two `p_` columns for one label. Remove one.")
     return Answers(
-        table.source,
-        len(table),
-        None if key is None else table.keys(key),
-        table.texts(text) if (text := table.find("text")) else None,
+        table,
+        [name for name in table.names if name != answer and name not in scores],
         None if values is None else [names[value] for value in values],
         _completed(table, columns, labels),
     )
 
 
-def _only_answer_column(table: "reading.Table", key: str | None) -> str:
-    others = [name for name in table.names if name != key]
+def _only_answer_column(table: "reading.Table") -> str:
+    others = [name for name in table.names if name not in map(table.find, ("id", "qid", "index"))]
     # Beside a text, a column named `label` is the truth, which would score 100%.
     if len(others) == 1:
         return others[0]
@@ -165,7 +177,7 @@ class Predictions(harness.Classifier[PredictionsOptions]):
         labels = answers.labels and [answers.labels[row] for row in rows.tolist()]
         if not answers.probabilities:
             return harness.Output(labels)
-        absent = np.zeros(answers.rows)
+        absent = np.zeros(len(answers.table))
         columns = [answers.probabilities.get(name, absent) for name in self.labels]
         return harness.Output(labels, np.column_stack(columns)[rows])
 
@@ -199,15 +211,16 @@ def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Tra
 
 def _check_texts(answers: Answers, used: NDArray[np.int64], rows: harness.Split) -> None:
     """Texts may have been cleaned on the way, but none may be another row's."""
-    ours = set(rows.texts) if answers.texts else set()
-    theirs = [answers.texts[at] for at in used.tolist()] if answers.texts else []
+    if (column := answers.table.find("text")) is None:
+        return
+    ours, theirs = set(rows.texts), answers.table.take(used).texts(column)
     moved = [at for at, text in enumerate(theirs) if text != rows.texts[at] and text in ours]
     # Cleaning can turn one text into another now and then, but not this often.
     if len(moved) > len(rows) / 10:
         raise harness.UserError(
-            f"{answers.source}: {len(moved):,} answers are for another row's text, such as the one "
-            f"for the id {rows.ids[moved[0]]!r}. Give an `id` column with the dataset's ids, which "
-            "are row numbers from 0 unless its `id` names a column."
+            f"{answers.table.source}: {len(moved):,} answers are for another row's text, such as "
+            f"the one for the id {rows.ids[moved[0]]!r}. Give an `id` column with the dataset's "
+            "ids, which are row numbers from 0 unless its `id` names a column."
         )
 
 
@@ -216,16 +229,17 @@ def _check_spare_rows(
 ) -> None:
     """Further answers may only be for rows of the same file: other splits', or skipped ones."""
     ids = dataset.splits[split].ids
-    if answers.ids is None or answers.rows == len(ids):
+    if len(answers.table) == len(ids):
         return
+    own = answers.own_ids(ids) or []
     kin = {*dataset.made, "train"} if dataset.made else set()
     known = {key for name in kin & {*dataset.splits} for key in dataset.splits[name].ids}
     known = known if split in kin else set(ids)
     last = max((int(key) for key in known if key.isdecimal()), default=-1)
-    spare = [answers.ids[row] for row in np.delete(np.arange(answers.rows), used)]
+    spare = [own[row] for row in np.delete(np.arange(len(own)), used)]
     if strange := [k for k in spare if k not in known and not (k.isdecimal() and int(k) < last)]:
         raise harness.UserError(
-            f"{answers.source} has {answers.rows:,} rows, and {split} has {len(ids):,}. The "
+            f"{answers.table.source} has {len(own):,} rows, and {split} has {len(ids):,}. The "
             f"dataset has no ids such as {harness.listing(strange[:3])}. Check that the file is "
             "for this split and counts rows from 0, and remove the rows that are not."
         )
