@@ -65,7 +65,7 @@ class Ablstm(harness.Classifier[AblstmOptions]):
         self, adams: dict[str, Adam], texts: Encoded, targets: Targets, random: np.random.Generator
     ) -> float:
         count = len(targets.codes)
-        size = self.options.batch_size or batch_size_for(count, largest=256, batches=100)
+        size = self.options.batch_size or batch_size_for(count, largest=256, scale=0.8)
         costs = torch.from_numpy(targets.class_weights(self.options.class_weight))
         total = 0.0
         for rows in texts.shuffled(size, random):

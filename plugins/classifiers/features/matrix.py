@@ -88,7 +88,7 @@ class Matrix:
 
     def in_order(self, order: Array) -> Iterator[tuple[Array, csr_array]]:
         """The rows at `order`, multiplied out a few at a time, each lot with its positions."""
-        sizes = sum(np.diff(block.rows.indptr)[order] for block in self.blocks)
+        sizes = np.sum([np.diff(block.rows.indptr)[order] for block in self.blocks], axis=0)
         for part in _slices(offsets_of(sizes)):
             yield order[part], self.take(order[part])
 

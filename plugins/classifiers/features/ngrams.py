@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -80,7 +81,7 @@ class NGrams:
         """How often each run has each n-gram."""
         table = np.stack([columns for _, columns in self.columns(found)], axis=1)
         known = table != UNKNOWN
-        offsets = offsets_of(sum(known.T.view(np.uint8)))[runs.offsets]
+        offsets = offsets_of(reduce(np.add, known.T.view(np.uint8)))[runs.offsets]
         return tally(table[known], offsets, len(self))
 
     def spell(self, column: int) -> list[str]:

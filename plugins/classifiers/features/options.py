@@ -28,6 +28,13 @@ CharacterLengths = Annotated[
     Lengths,
     Field(description="Shortest and longest run of characters within a word; false for none."),
 ]
+Weighting = Annotated[
+    Literal["tfidf", "counts", "binary"],
+    Field(
+        description="A feature's value. With `tfidf`, a text's word and character features are "
+        "each scaled to length 1."
+    ),
+]
 
 
 class TokenOptions(harness.Options):
@@ -45,11 +52,7 @@ class FeatureOptions(TokenOptions):
         (1, 2), description="Shortest and longest run of tokens; false for none."
     )
     char_ngrams: CharacterLengths = (2, 5)
-    weighting: Literal["tfidf", "counts", "binary"] = Field(
-        "tfidf",
-        description="A feature's value. With `tfidf`, a text's word and character features are "
-        "each scaled to length 1.",
-    )
+    weighting: Weighting = "tfidf"
     sublinear: bool = Field(
         True, description="With `tfidf`, a word that a text has n times counts 1 + ln n."
     )

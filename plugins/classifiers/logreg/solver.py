@@ -16,7 +16,8 @@ TOLERANCE = 1e-5
 """Converged: a full Newton step gained less than this share of the objective."""
 MOST_STEPS = 100
 MOST_INNER_STEPS = 250
-FORCING = 0.25
+FORCING = 0.1
+"""How roughly each Newton step is solved for."""
 
 
 @dataclass(frozen=True)

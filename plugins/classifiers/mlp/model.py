@@ -49,7 +49,7 @@ class Mlp(NGramModel[MlpOptions]):
         costs: Array,
         random: np.random.Generator,
     ) -> float:
-        size = self.options.batch_size or batch_size_for(len(codes), largest=512, batches=40)
+        size = self.options.batch_size or batch_size_for(len(codes), largest=512, scale=2)
         order, total = random.permutation(len(codes)), 0.0
         places = np.zeros(features.width, np.int32)
         # Rows are multiplied out for several batches at once, which is quicker than for each.

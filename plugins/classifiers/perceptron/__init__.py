@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 import harness
 
-from ..features.options import CharacterLengths, FeatureOptions
+from ..features.options import CharacterLengths, FeatureOptions, Weighting
 from ..training.options import LIBRARIES
 
 SIGNS = {"negative": -1, "neg": -1, "-1": -1, "neutral": 0, "neu": 0, "0": 0}
@@ -16,6 +16,7 @@ SIGNS |= {"positive": 1, "pos": 1, "1": 1, "+1": 1}
 
 class PerceptronOptions(FeatureOptions):
     char_ngrams: CharacterLengths = False
+    weighting: Weighting = "binary"
     variant: Literal["averaged", "sign"] = Field(
         "averaged",
         description="`averaged` serves any labels. `sign` has one weight for each token between "

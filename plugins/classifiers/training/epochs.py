@@ -94,9 +94,9 @@ def _resume(context: harness.Context, arrays: dict[str, NDArray[Any]]) -> Histor
     return history
 
 
-def batch_size_for(rows: int, largest: int, batches: int) -> int:
-    """About `batches` steps an epoch, so that a small training set still gets enough of them."""
-    return int(np.clip(rows // batches, 2, largest))
+def batch_size_for(rows: int, largest: int, scale: float) -> int:
+    """It grows as the root of `rows`, so that a small training set still gets enough steps."""
+    return int(np.clip(scale * rows**0.5, 2, largest))
 
 
 def log_softmax(scores: NDArray[Any]) -> NDArray[Any]:
