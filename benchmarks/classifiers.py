@@ -25,7 +25,8 @@ from .corpus import LABELS, generate
 from .peers import SIGNS, DictPerceptron, PortedBiLSTM
 from .timing import Case
 
-PUBLISHED = {"tokens": "sklearn", "char_ngrams": False, "weighting": "binary"}
+PUBLISHED_MLP = {"tokens": "sklearn", "char_ngrams": False, "weighting": "binary"}
+PUBLISHED_MLP |= {"learning_rate": 1e-3, "early_stopping": False}
 NOTEBOOK = {"max_tokens": 32, "embedding_size": 128, "batch_size": 32, "word_dropout": 0}
 C = LogregOptions().C
 
@@ -79,7 +80,7 @@ def _models(quick: bool) -> Iterator[Case]:
     two_epochs = {"epochs": 2, "early_stopping": False}
     yield race("logreg, sst2", sst2, {}, "scikit-learn", logreg)
     yield race("logreg, banking77", banking, {}, "scikit-learn", logreg)
-    yield race("mlp, sst2", sst2, PUBLISHED | {"early_stopping": False}, "scikit-learn", mlp)
+    yield race("mlp, sst2", sst2, PUBLISHED_MLP, "scikit-learn", mlp)
     yield race("perceptron, sign, sst3", sst3, {"variant": "sign"}, "dict loop", _BySign())
     yield race("perceptron, averaged, sst2", sst2, {}, "dict loop", _BySign())
     yield race("ablstm, 2 epochs of sst2", sst2, two_epochs, "direct port", PortedBiLSTM())

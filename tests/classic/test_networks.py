@@ -121,6 +121,7 @@ def test_the_mlp_reaches_the_published_figure(corpus, fitted, accuracy):
         tokens="sklearn",
         char_ngrams=False,
         weighting="binary",
+        learning_rate=1e-3,
         early_stopping=False,
     )
     assert accuracy(model, splits["test"]) >= 0.819 - 0.025

@@ -54,7 +54,7 @@ class Mlp(NGramModel[MlpOptions]):
         places = np.zeros(features.width, np.int32)
         # Rows are multiplied out for several batches at once, which is quicker than for each.
         for lot in np.split(order, range(16 * size, len(order), 16 * size)):
-            values = _thinned(features.take(lot), self.options.dropout, random)
+            values = features.take(lot)
             for start in range(0, len(lot), size):
                 batch, used = _narrowed(values[start : start + size], places)
                 own = codes[lot[start : start + size]]
@@ -105,13 +105,6 @@ def gradients(
         "output": hidden.T @ errors,
         "biases": errors.sum(axis=0),
     }
-
-
-def _thinned(values: csr_array, dropout: float, random: np.random.Generator) -> csr_array:
-    if dropout:
-        values.data *= (random.random(values.nnz, np.float32) >= dropout) / np.float32(1 - dropout)
-        values.eliminate_zeros()
-    return values
 
 
 def _narrowed(batch: csr_array, places: Array) -> tuple[csr_array, Array]:

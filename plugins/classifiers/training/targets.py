@@ -29,7 +29,9 @@ class Targets:
                 f"Training needs rows of at least two classes, but has only "
                 f"{harness.listing(met) or 'unlabelled ones'}. Add rows of another class."
             )
-        return cls(tuple(labels), classes, _codes(train, [label for label in labels if label in met]))
+        return cls(
+            tuple(labels), classes, _codes(train, [label for label in labels if label in met])
+        )
 
     def encode(self, split: harness.Split) -> NDArray[Any]:
         """The codes of another split's rows; -1 for a class that training lacks."""
