@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -135,30 +136,35 @@ class _Body:
     problem: str = ""
 
     def parse(self, data: memoryview) -> list[pa.ChunkedArray]:
-        keys = [str(at) for at in range(len(self.names))]
         if not len(data):
             raise UserError(f"{self.source} has no rows of data.")
+        # Threads do not know the numbers of their rows, so uneven rows are left to one thread.
+        with suppress(pa.ArrowInvalid):
+            return self._columns(data, threads=True)
         try:
-            parsed = arrow_csv.read_csv(
-                pa.BufferReader(data),
-                # Only one thread knows the numbers of its rows.
-                arrow_csv.ReadOptions(column_names=keys, use_threads=False, block_size=BLOCK_BYTES),
-                arrow_csv.ParseOptions(
-                    delimiter=self.dialect.separator,
-                    quote_char=self.dialect.quote or False,
-                    newlines_in_values=True,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=self._uneven,
-                ),
-                arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(keys, pa.large_string()), check_utf8=False
-                ),
-            )
+            columns = self._columns(data, threads=False)
         except pa.ArrowInvalid as error:
             too_long = f"has a row far past the limit of {MAX_TEXT_CHARACTERS:,} characters a text."
             cause = too_long if "straddl" in str(error) else f"cannot be parsed: {error}"
             raise UserError(self.problem or f"{self.source} {cause}") from None
-        return self._with_mended(parsed.columns) if self.mended else parsed.columns
+        return self._with_mended(columns) if self.mended else columns
+
+    def _columns(self, data: memoryview, threads: bool) -> list[pa.ChunkedArray]:
+        keys = [str(at) for at in range(len(self.names))]
+        return arrow_csv.read_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(column_names=keys, use_threads=threads, block_size=BLOCK_BYTES),
+            arrow_csv.ParseOptions(
+                delimiter=self.dialect.separator,
+                quote_char=self.dialect.quote or False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=None if threads else self._uneven,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.large_string()), check_utf8=False
+            ),
+        ).columns
 
     def _uneven(self, row: Any) -> str:
         cells: list[str] = next(self.dialect.reader(io.StringIO(row.text)), [])

@@ -16,6 +16,7 @@ from .settings import SPLIT_SPELLINGS, Column, PairedFiles
 from .table import Table, as_text, counted, name_key, table_of
 
 FASTTEXT = re.compile(r"(?<!\S)__label__(\S*)\s?")
+LINE_FORMS = {"pipes": rb'^[^,;\t|"]*\t?\|\|\|', "fasttext": rb"(^|\s)__label__"}
 TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".arrow")
 SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
 NOT_TEXT = ("image/", "audio/", "video/", "application/pdf", "application/zip", "application/vnd")
@@ -29,10 +30,9 @@ def split_lines(data: bytes) -> list[str]:
 def line_format(data: bytes) -> str | None:
     """`pipes` or `fasttext`, if most of the first lines have that form."""
     top = [line for line in data[: 1 << 16].split(b"\n")[:50] if line.strip()]
-    if sum(b"__label__" in line for line in top) > len(top) / 2:
-        return "fasttext"
-    if sum(bool(re.match(rb"[^,\t|]*\t?\|\|\|", line)) for line in top) > len(top) / 2:
-        return "pipes"
+    for name, form in LINE_FORMS.items():
+        if sum(bool(re.search(form, line)) for line in top) > len(top) / 2:
+            return name
     return None
 
 
