@@ -20,6 +20,8 @@ class Cell:
     strong: bool = False
     quoted: bool = False
     """It is a row's own text."""
+    shade: float = 0.0
+    """From 0 to 1: how strongly the page tints it, so that the worst stand out."""
 
 
 @dataclass(frozen=True)

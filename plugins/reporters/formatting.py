@@ -3,7 +3,7 @@
 import re
 from math import floor, log10
 
-import harness
+from harness import printable
 from harness.results import Estimate
 
 ABSENT = "–"
@@ -91,7 +91,7 @@ def shorten(text: str, limit: int) -> str:
 
 def one_line(text: str) -> str:
     """`text` with no line breaks and with control characters spelt out."""
-    return " ".join(harness.printable(text).split())
+    return " ".join(printable(text).split())
 
 
 def markdown_text(text: str) -> str:

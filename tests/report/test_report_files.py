@@ -128,8 +128,9 @@ def test_a_comparison_shows_the_regression_and_its_rows(tmp_path, visit):
     assert "@someone</code>" in PARSER.render(text)
     page = visit(tmp_path / "comparison.html", width=360)
     assert page.inner_text(".answer") == compared.verdict[0]
-    page.click("button:text-is('Show all 30')")
-    assert page.locator("td:visible", has_text="</b> @someone").count() == 30
+    listed = len(compared.datasets[0].classifiers[0].broken.examples)
+    page.click(f"button:text-is('Show all {listed}')")
+    assert page.locator("td:visible", has_text="</b> @someone").count() == listed
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 

@@ -152,3 +152,23 @@ def test_each_dataset_says_what_is_unusual_about_it(wide_run, visit):
     }.items():
         page.click(f".verdicts a:text-is('{name}')")
         expect(page.locator("main > .tabs > .panel:visible")).to_contain_text(text)
+
+
+@pytest.mark.parametrize(
+    ("splits", "verdict"),
+    [(["test"], "has macro_f1 1.000"), (["blind"], "predictions but no scores")],
+)
+def test_a_run_with_no_mistakes_has_no_explorer(splits, verdict, tmp_path, visit):
+    (tmp_path / "test.csv").write_text("text,label\none,a\ntwo,b\nthree,a\n")
+    (tmp_path / "blind.csv").write_text("text\nfour\nfive\nsix\n")
+    (tmp_path / "said.txt").write_text("a\nb\na\n")
+    test, blind, said = (str(tmp_path / name) for name in ("test.csv", "blind.csv", "said.txt"))
+    suite = {
+        "splits": splits,
+        "datasets": {"files": {"test": test, "splits": {"blind": blind}}},
+        "classifiers": {"predictions": {"test": said, "splits": {"blind": said}}},
+    }
+    page = visit(report(harness.run(suite, out=tmp_path / "out", jobs=1, progress=False)))
+    expect(page.locator(".answer")).to_contain_text(verdict)
+    assert page.locator(".explorer").count() == 0
+    assert page.evaluate(BAD_LINKS) == []

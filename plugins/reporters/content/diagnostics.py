@@ -16,6 +16,7 @@ class Alert:
     kind: str
     """`failure`, `check`, or a finding's kind."""
     text: str
+    serious: bool = True
 
     @property
     def title(self) -> str:
@@ -35,18 +36,20 @@ def faults(data: DatasetResult) -> list[Alert]:
 
 
 def finding_alert(finding: Finding) -> Alert:
-    return Alert(finding.kind, finding.text)
+    return Alert(finding.kind, finding.text, finding.severity >= URGENT)
 
 
 def worst_findings(data: DatasetResult, limit: int) -> list[Alert]:
-    urgent = [finding for finding in data.diagnostics.findings if finding.severity >= URGENT]
-    return [finding_alert(finding) for finding in urgent[:limit]]
+    """The serious findings, made up to three with the next worst."""
+    found = data.diagnostics.findings
+    serious = sum(finding.severity >= URGENT for finding in found)
+    return [finding_alert(finding) for finding in found[: min(limit, max(serious, 3))]]
 
 
 def findings(data: DatasetResult) -> Table:
     rows: list[list[Cell | str]] = [
-        [Cell(finding_alert(f).title, tags=["serious"] * (f.severity >= URGENT)), f.text]
-        for f in data.diagnostics.findings
+        [Cell(alert.title, tags=["serious"] * alert.serious), alert.text]
+        for alert in map(finding_alert, data.diagnostics.findings)
     ]
     return Table(["Kind", "Finding"], rows, "lt", fold=8)
 
@@ -100,7 +103,7 @@ def _failure_rate(score: BehaviourScore | None) -> Cell | str:
         return ABSENT
     rate = score.failure_rate
     spread = "" if rate.low is None else f"[{percent(rate.low)}, {percent(rate.high)}]"
-    return Cell(percent(rate.value), spread)
+    return Cell(percent(rate.value), spread, shade=rate.value or 0)
 
 
 def behaviour(data: DatasetResult, classifier: str | None = None) -> Table:

@@ -22,6 +22,7 @@ FONT, FAMILIES = 11.5, "-apple-system,Segoe UI,Roboto,Noto Sans,Arial,sans-serif
 LEFT, BOTTOM, TOP, RIGHT = 50, 40, 18, 14
 NAME_LENGTH = 20
 GAP = 9
+LEADER_LINE = {"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0, "patchA": None}
 RISES = sorted(range(-120, 121, 3), key=abs)
 SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -70,7 +71,9 @@ def _width(name: str) -> float:
 
 
 def _right_margin(chart: Chart) -> float:
-    return RIGHT + (max(_width(series.name) for series in chart.series) if chart.named else 0)
+    """Room for the names of curves. A lone point's name can go to its left."""
+    widths = [_width(series.name) for series in chart.series if chart.named and series.line]
+    return RIGHT + max(widths, default=0)
 
 
 def _axes(x: Axis, y: Axis, size: tuple[int, int], right: float) -> Axes:
@@ -106,7 +109,8 @@ def _locator(axis: Axis) -> ticker.Locator:
     if axis.ticks:
         return ticker.FixedLocator(axis.ticks)
     if axis.log:
-        return ticker.LogLocator(numticks=7)
+        short = axis.limits is not None and axis.limits[1] <= 100 * axis.limits[0]
+        return ticker.LogLocator(subs=(1, 2, 5) if short else (1,), numticks=9)
     return ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=axis.whole)
 
 
@@ -157,24 +161,9 @@ def _name_series(axes: Axes, chart: Chart) -> None:
     taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for (x, y), _ in ends]
     room = Bbox([[LEFT, BOTTOM - FONT], chart.size])
     for (x, y), series in sorted(ends, key=lambda end: -end[0][1]):
-        width = _width(series.name)
-        # A curve itself lies to the left of its last point.
-        places = [(side, rise) for rise in RISES for side in ((1,) if series.line else (1, -1))]
-        boxes = {
-            (side, rise): Bbox.from_bounds(
-                x + GAP * side - width * (side < 0), y + rise - FONT / 2, width, FONT
-            )
-            for side, rise in places
-        }
-        side, rise = min(
-            places,
-            key=lambda place: (
-                boxes[place].count_overlaps(taken)
-                + 2 * (room.count_contains(boxes[place].padded(-1).corners()) < 4)
-            ),
-        )
-        taken.append(boxes[side, rise])
-        leader = {"arrowstyle": "-", "color": QUIET, "linewidth": 0.6, "shrinkA": 0, "patchA": None}
+        (side, rise), box = _free_place(series, x, y, taken, room)
+        taken.append(box)
+        leader = LEADER_LINE | {"color": series.style.colour, "relpos": (side < 0, 0.5)}
         axes.annotate(
             _name(series.name),
             (series.x[-1], series.y[-1]),
@@ -182,8 +171,28 @@ def _name_series(axes: Axes, chart: Chart) -> None:
             textcoords="offset points",
             ha="left" if side > 0 else "right",
             va="center",
-            arrowprops=leader | {"relpos": (side < 0, 0.5)} if abs(rise) > 6 else None,
+            arrowprops=leader if abs(rise) > 6 else None,
         )
+
+
+def _free_place(
+    series: Series, x: float, y: float, taken: list[Bbox], room: Bbox
+) -> tuple[tuple[int, int], Bbox]:
+    """The side and rise at which a name is in the way of least, and its box there."""
+    width = _width(series.name)
+    # A curve itself lies to the left of its last point.
+    starts = {1: x + GAP} if series.line else {1: x + GAP, -1: x - GAP - width}
+    boxes = {
+        (side, rise): Bbox.from_bounds(start, y + rise - FONT / 2, width, FONT)
+        for rise in RISES
+        for side, start in starts.items()
+    }
+
+    def cost(box: Bbox) -> int:
+        outside = room.count_contains(box.padded(-1).corners()) < 4
+        return box.count_overlaps(taken) + 2 * outside
+
+    return min(boxes.items(), key=lambda place: cost(place[1]))
 
 
 def _svg(axes: Axes) -> bytes:

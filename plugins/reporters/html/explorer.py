@@ -8,7 +8,7 @@ from math import floor, isfinite, log10
 from random import Random
 from typing import Any
 
-import harness
+from harness import printable
 from harness.results import Answer, DatasetResult, SampleRow
 
 from ..content.scores import mistakes, scored
@@ -26,7 +26,7 @@ def pack(data: DatasetResult, budget: int) -> str:
     codes = {label: code for code, label in enumerate(data.labels)}
     splits = [
         {
-            "name": harness.printable(split),
+            "name": printable(split),
             "total": data.samples[split].total,
             "cells": _cells(data, split, codes),
             "rows": [_row(row, models, codes) for row in data.samples[split].rows],
@@ -52,7 +52,7 @@ def _thin(splits: list[dict[str, Any]], share: float) -> bool:
 
 
 def _printable(texts: Sequence[str]) -> Sequence[str]:
-    return texts if "".join(texts).isprintable() else [harness.printable(text) for text in texts]
+    return texts if "".join(texts).isprintable() else [printable(text) for text in texts]
 
 
 def _cells(data: DatasetResult, split: str, codes: dict[str, int]) -> list[list[list[int]]]:
@@ -82,7 +82,7 @@ def _answer(answer: Answer, codes: dict[str, int], tokens: dict[tuple[str, ...],
     packed: list[Any] = [codes[answer.label], confidence]
     if explanation := answer.explanation:
         packed += [
-            harness.printable(explanation.method),
+            printable(explanation.method),
             tokens.setdefault(tuple(explanation.tokens), len(tokens)),
             _scaled(explanation.scores),
             {name: _scaled(values) for name, values in explanation.trace.items()},

@@ -76,8 +76,12 @@ def _share(part: int, whole: int) -> str:
 
 
 def _most_confused(result: SplitScores) -> list[str]:
-    labels = [label for cell in mistakes(result) for label in (cell.truth, cell.predicted)]
-    return list(dict.fromkeys(labels))[:MOST_CONFUSED]
+    """The classes of the most frequent mistakes, taken in pairs while both fit."""
+    chosen: dict[str, None] = {}
+    for cell in mistakes(result):
+        if len(wider := chosen | dict.fromkeys((cell.truth, cell.predicted))) <= MOST_CONFUSED:
+            chosen = wider
+    return list(chosen)
 
 
 def pair_grid(data: DatasetResult, split: str) -> tuple[list[str], dict[tuple[str, str], Pair]]:
@@ -111,5 +115,6 @@ def scale(data: DatasetResult, split: str) -> Scale:
     rough = (high - low) / 5
     decade = 10.0 ** floor(log10(rough))
     step = next(decade * factor for factor in (1, 2, 2.5, 5, 10) if decade * factor >= rough)
+    low, high = low - step / 5, high + step / 5
     steps = range(ceil(low / step), floor(high / step) + 1)
     return Scale(low, high, [round(step * position, 10) for position in steps])

@@ -11,6 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 import harness
+from harness import printable
 from harness.results import Results, RunComparison
 
 from .. import document, formatting
@@ -82,7 +83,7 @@ class _UnindentedLoader(jinja2.FileSystemLoader):
 
 
 def _printable(value: Any) -> Any:
-    return harness.printable(value) if type(value) is str else value
+    return printable(value) if type(value) is str else value
 
 
 def _image(destination: harness.Destination, chart: Chart) -> Markup:

@@ -59,23 +59,38 @@ def scores_by_split(data: DatasetResult) -> Chart | None:
         return None
     names = Axis("", (len(models) - 0.5, -0.5), names=tuple(model.name for model in models))
     size = WIDE[0], max(_wide(data)[1], 58 + 26 * len(models))
-    return Chart("Scores with 95% intervals", Axis(metric), names, series, size)
+    tuned = [model.name for model in models if "dev" in model.splits and model.splits["dev"].tuned]
+    note = f"Tuned on dev, which flatters that score: {', '.join(tuned)}." if tuned else ""
+    return Chart("Scores with 95% intervals", Axis(metric), names, series, size, note=note)
 
 
 def quality_against_speed(data: DatasetResult) -> Chart | None:
-    series = [
-        Series(model.name, [speed], [score.value], line=False, markers=True, spans=_spans([score]))
+    points = {
+        model.name: (speed, score.value, _spans([score]))
         for model in scored(data)
         if (speed := model.cost.rows_per_second)
         and (score := _headline_score(data, model)).value is not None
+    }
+    # One that never reads the text is so fast and so poor that it would crowd the rest together.
+    constant = [name for name in points if _gives_one_answer(data, name)]
+    omitted = constant if len(points) - len(constant) > 1 else []
+    series = [
+        Series(name, [speed], [value], place, line=False, markers=True, spans=spans)
+        for place, (name, (speed, value, spans)) in enumerate(points.items())
+        if name not in omitted
     ]
     if len(series) < 2:
         return None
     speeds = [log10(point.x[0]) for point in series]
     limits = (10.0 ** floor(min(speeds) - 0.05), 10.0 ** ceil(max(speeds)))
-    x = Axis("rows a second", limits, log=True)
-    y = Axis(f"{data.metrics[0]} on {data.headline}")
-    return Chart("Quality against speed", x, y, series, _wide(data), named=True)
+    axes = Axis("rows a second", limits, log=True), Axis(f"{data.metrics[0]} on {data.headline}")
+    note = f"Left out for giving every row one answer: {', '.join(omitted)}." if omitted else ""
+    return Chart("Quality against speed", *axes, series, _wide(data), named=True, note=note)
+
+
+def _gives_one_answer(data: DatasetResult, name: str) -> bool:
+    confusion = data.classifier(name).splits[data.headline or ""].breakdown.confusion
+    return len({cell.predicted for cell in confusion}) == 1
 
 
 def label_efficiency(data: DatasetResult) -> Chart | None:
@@ -97,10 +112,20 @@ def label_efficiency(data: DatasetResult) -> Chart | None:
     for model in scored(data):
         if not model.trains and (level := _headline_score(data, model).value) is not None:
             series.append(Series(model.name, [sizes[0], sizes[-1]], [level] * 2, len(series)))
-    axes = Axis("training labels", log=True, ticks=tuple(sizes)), Axis(f"{metric} on {split}")
+    axes = Axis("training labels", log=True, ticks=_spaced(sizes)), Axis(f"{metric} on {split}")
     note = "A line without markers is a classifier that is not trained here."
     flat = any(not curve.markers for curve in series)
     return Chart("Label efficiency", *axes, series, WIDE, named=True, note=note * flat)
+
+
+def _spaced(sizes: list[float]) -> tuple[float, ...]:
+    """The sizes whose ticks have room for their text on a log axis, from the largest down."""
+    least_ratio = (sizes[-1] / sizes[0]) ** 0.14
+    kept = [sizes[-1]]
+    for size in reversed(sizes[:-1]):
+        if kept[-1] / size >= least_ratio:
+            kept.append(size)
+    return tuple(kept[::-1])
 
 
 def split_charts(result: SplitScores) -> list[Chart]:

@@ -144,15 +144,15 @@ function startExplorer(root) {
   const section = root.closest("section");
   section.addEventListener("filter", (event) => setFilter(event.detail));
   form.addEventListener("input", () => {
+    show();
     // The address then leads a colleague to the same rows.
     history.replaceState(null, "", `#${section.id}?${new URLSearchParams(new FormData(form))}`);
-    show();
   });
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("reset", (event) => {
     event.preventDefault();
-    history.replaceState(null, "", `#${section.id}`);
     setFilter("");
+    history.replaceState(null, "", `#${section.id}`);
   });
   more.onclick = async () => {
     const before = list.children.length;
