@@ -40,5 +40,5 @@ def identity(candidate: Candidate, dataset: Dataset, registry: Registry) -> str 
         (entry.plugin.name, sorted(map(source_digest, sources)), traits.fingerprint),
         [library_version(name) for name in ("numpy", *traits.libraries)],
         (candidate.options, common.preprocess, common.depends_on),
-        (dataset.labels, dataset.positive, dataset.aliases),
+        (dataset.labels, dataset.positive, candidate.aliases),
     )

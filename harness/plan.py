@@ -202,7 +202,7 @@ class Planner:
             traits,
             LabelMap(dataset.labels, common.labels),
             dataset.positive,
-            dataset.aliases,
+            candidate.aliases,
             common.preprocess,
             common.depends_on or [],
         )

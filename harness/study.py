@@ -1,6 +1,7 @@
 """A suite's question about one dataset, checked in full before any model runs."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -26,6 +27,7 @@ class Candidate:
     options: Options
     traits: Traits
     seeds: tuple[int, ...]
+    aliases: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,9 @@ def traits_of(plugin: ClassifierPlugin, options: Options, dataset: Dataset) -> T
 def _candidate(
     entry: ClassifierEntry, options: Options, dataset: Dataset, suite_seeds: list[int] | None
 ) -> Candidate:
+    if entry.common.labels:
+        # The suite has said what the model's labels mean; the corpus's own values must not.
+        dataset = replace(dataset, aliases={})
     traits = traits_of(entry.plugin, options, dataset)
     LabelMap(dataset.labels, entry.common.labels).codes(traits.labels or ())
     if traits.trains and dataset.folds is None:
@@ -127,7 +132,7 @@ def _candidate(
         )
     default = CHEAP_SEEDS[:1] if traits.costly else CHEAP_SEEDS
     seeds = tuple(entry.common.seeds or suite_seeds or default) if traits.random else (0,)
-    return Candidate(entry, options, traits, seeds)
+    return Candidate(entry, options, traits, seeds, dataset.aliases)
 
 
 def _require_training_rows(dataset: Dataset) -> None:

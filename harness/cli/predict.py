@@ -44,7 +44,7 @@ def predict(
     if input_ is not None:
         from ..reading import read_texts
 
-        texts += read_texts(input_)
+        texts += read_texts(input_, note=lambda note: print(printable(note), file=sys.stderr))
     if not texts:
         raise UserError("Give the texts to label as arguments, or a file of them with --input.")
     with open_session() as session:

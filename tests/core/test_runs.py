@@ -176,3 +176,13 @@ def test_hostile_text_stays_text_in_csv_and_terminal(project):
     assert pd.read_csv("o/splits/data/test.csv").text[0] == f"'{formula}"
     assert harness.load("o").rows().query("split == 'test'").text.iloc[0] == formula
     assert len(list((project.folder / "o/predictions/data").glob("*.parquet"))) == 2
+
+
+def test_a_classifiers_label_map_outranks_the_values_in_the_data_file(project):
+    (project.folder / "coded.csv").write_text("text,label\n" + "a b,0\nc d,1\ne f,1\n")
+    (project.folder / "theirs.txt").write_text("1\n0\n0\n")
+    data = {"plugin": "files", "test": "coded.csv", "labels": {"0": "bad", "1": "good"}}
+    theirs = {"plugin": "predictions", "test": "theirs.txt"}
+    classifiers = {"as_coded": theirs, "turned": theirs | {"labels": {"0": "good", "1": "bad"}}}
+    board = project.run(classifiers, datasets={"data": data}).leaderboard
+    assert dict(zip(board.classifier, board.accuracy, strict=True)) == {"turned": 1, "as_coded": 0}
