@@ -132,9 +132,9 @@ def fine_tuning(dataset: harness.Dataset, rows: int) -> Case:
     )
     tokenizer = transformers.AutoTokenizer.from_pretrained(BASE)
 
-    def ours() -> Any:
+    def ours(rows: harness.Split = train) -> Any:
         model = build("finetune", dataset, model=BASE, device="cpu", epochs=1, warmup=0, **RECIPE)
-        model.fit(train, None, 0)
+        model.fit(rows, None, 0)
         return model
 
     def compare(model: Any, plain: Any) -> str:
@@ -147,6 +147,7 @@ def fine_tuning(dataset: harness.Dataset, rows: int) -> Case:
         assert first < second + 0.15, f"Our dev loss is {first:.2f}, and theirs {second:.2f}."
         return f"dev loss {first:.2f} and {second:.2f}"
 
+    ours(train.take([0, 1]))  # Or the side that runs first would pay for torch's lazy imports.
     recipe = partial(plain_fine_tune, tokenizer, train, dataset.labels)
     peers: dict[str, Any] = {
         "padded to 128": partial(recipe, "max_length"),
