@@ -82,4 +82,5 @@ def test_the_published_baseline(corpus, fitted, accuracy):
         "logreg", splits["train"], tokens="sklearn", char_ngrams=False, weighting="binary", C=1
     )
     assert model.facts().parameters == 81_051
+    # One test row lies within 1e-4 of the boundary, and falls either way.
     assert accuracy(model, splits["test"]) == pytest.approx(0.7996, abs=0.001)

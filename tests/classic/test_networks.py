@@ -68,7 +68,7 @@ def test_padded_batches_equal_a_bidirectional_lstm_on_each_text():
 @both
 def test_the_best_epoch_on_dev_is_kept(name, toy, fitted, answers):
     dev = toy(60, seed=1, noise=0.6)
-    model = fitted(name, toy(80, noise=0.6), dev)
+    model = fitted(name, toy(80, noise=0.6), dev, batch_size=4)
     facts, (labels, probabilities) = model.facts(), answers(model, dev.texts)
     best = facts.history[facts.best_epoch - 1]
     assert facts.best_epoch < len(facts.history) < model.options.epochs

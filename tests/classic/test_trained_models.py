@@ -73,13 +73,7 @@ def test_scripts_without_spaces_are_learnt(name, letters, fitted, accuracy):
             [f[:3] + cues[c] + f[3:] for f, c in zip(fillers, labels, strict=True)], labels
         )
 
-    assert (
-        accuracy(
-            fitted(name, split(120), split(30), **({"epochs": 8} if name == "ablstm" else {})),
-            split(60),
-        )
-        > 0.9
-    )
+    assert accuracy(fitted(name, split(120), split(30)), split(60)) > 0.9
 
 
 @every_model

@@ -36,6 +36,10 @@ class Block:
     def take(self, rows: Array | slice) -> csr_array:
         return self.rows[rows] if self.spelling is None else self.rows[rows] @ self.spelling
 
+    def squared(self) -> "Block":
+        """Each factor's entries squared: the product's too, but where words share an n-gram."""
+        return Block(squared(self.rows), None if self.spelling is None else squared(self.spelling))
+
     def pieces(self) -> Iterator[csr_array]:
         """All rows, multiplied out a few at a time."""
         return map(self.take, _slices(self.rows.indptr))
@@ -91,6 +95,11 @@ class Matrix:
         sizes = np.sum([np.diff(block.rows.indptr)[order] for block in self.blocks], axis=0)
         for part in _slices(offsets_of(sizes)):
             yield order[part], self.take(order[part])
+
+
+def squared(matrix: csr_array) -> csr_array:
+    """Unlike SciPy's `power`, this neither sorts nor copies the indices."""
+    return csr_array((matrix.data**2, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def _slices(offsets: Array) -> Iterator[slice]:

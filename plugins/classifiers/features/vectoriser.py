@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, vstack
 
 import harness
 
-from .matrix import Block, Matrix
+from .matrix import Block, Matrix, squared
 from .ngrams import NGrams, tally
 from .options import FeatureOptions
 from .tokens import Array, Runs, Vocabulary, folded, split_characters, split_tokens, split_words
@@ -135,7 +135,7 @@ class Vectoriser:
                 block.rows.data += 1
             by_feature = block.rows if block.spelling is None else block.spelling
             by_feature.data *= idf[by_feature.indices]
-            norms = np.concatenate(list(map(_norms, block.pieces())))
+            norms = np.sqrt(np.concatenate([squared(part).sum(axis=1) for part in block.pieces()]))
             block.rows.data /= np.repeat(np.where(norms, norms, 1), np.diff(block.rows.indptr))
         return block
 
@@ -150,11 +150,6 @@ def _idf(block: Block) -> Array:
     """Smoothed, as scikit-learn's is."""
     texts_with = sum(np.bincount(piece.indices, minlength=block.width) for piece in block.pieces())
     return (np.log((1 + block.rows.shape[0]) / (1 + texts_with)) + 1).astype(np.float32)
-
-
-def _norms(piece: csr_array) -> Array:
-    squares = csr_array((piece.data**2, piece.indices, piece.indptr), shape=piece.shape)
-    return np.sqrt(squares.sum(axis=1))
 
 
 @cache

@@ -18,6 +18,8 @@ MOST_STEPS = 100
 MOST_INNER_STEPS = 250
 FORCING = 0.1
 """How roughly each Newton step is solved for."""
+DIAGONAL_SHARE = 0.1
+"""How far the preconditioner leans from the penalty's curvature towards the Hessian's diagonal."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Problem:
     def __init__(self, features: Matrix, codes: Array, costs: Array) -> None:
         self.features, self.codes = features, codes
         self.costs = costs.astype(np.float32)[:, None]
+        self.squares = Matrix([block.squared() for block in features.blocks])
         self.binary = codes.max() == 1
         shares = (costs / costs.sum(dtype=np.float64)).astype(np.float32)
         self.means = features.transposed_times(shares)
@@ -79,6 +82,12 @@ class Problem:
             errors[np.arange(len(errors)), self.codes] -= 1
         return self.pull_back(errors * self.costs, point)
 
+    def scales(self, probabilities: Array) -> Array:
+        """The preconditioner. It is the same for every class, so that steps sum to 0 over them."""
+        spread = (self.costs * probabilities * (1 - probabilities)).mean(axis=1)
+        diagonal = np.append(self.squares.transposed_times(spread), spread.sum())
+        return 1 / (1 + DIAGONAL_SHARE * diagonal[:, None])
+
     def curvature(self, probabilities: Array, change: Array) -> Array:
         """How the slopes in the scores move when the scores move by `change`."""
         moved = probabilities * change
@@ -114,9 +123,9 @@ def solve(problem: Problem, progress: Callable[[str], None]) -> Solution:
 def _newton_step(problem: Problem, gradient: Array, probabilities: Array) -> tuple[Array, Array]:
     """Roughly solves `Hessian @ step = -gradient`. Also gives the step's change in the scores."""
     step, change = np.zeros_like(gradient), np.zeros_like(probabilities)
-    residual = -gradient
-    direction = residual.copy()
-    size, gain = _dot(residual, residual), 0.0
+    residual, scales = -gradient, problem.scales(probabilities)
+    direction = scales * residual
+    size, gain = _dot(residual, direction), 0.0
     for count in range(1, MOST_INNER_STEPS + 1):
         moved = problem.scores(direction)
         bent = problem.pull_back(problem.curvature(probabilities, moved), direction)
@@ -131,9 +140,10 @@ def _newton_step(problem: Problem, gradient: Array, probabilities: Array) -> tup
         # Nash's rule: stop when a step adds little to the mean gain of the steps so far.
         if count * length * size <= FORCING * gain:
             break
-        previous, size = size, _dot(residual, residual)
+        scaled = scales * residual
+        previous, size = size, _dot(residual, scaled)
         direction *= size / previous
-        direction += residual
+        direction += scaled
     return step, change
 
 

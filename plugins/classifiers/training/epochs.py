@@ -18,6 +18,8 @@ History = list[dict[str, float]]
 
 LEAST_GAIN = 1e-3
 """A fall in loss smaller than this is no progress."""
+LEAST_STEPS = 250
+"""A network may sit on a plateau for this long before it learns, so it does not stop sooner."""
 CHECKPOINT_SECONDS = 5.0
 """Less work than this is as quick to do again as to store."""
 
@@ -65,7 +67,8 @@ class Training:
         }
 
     def _stalled(self, history: History) -> bool:
-        if len(history) <= self.patience:
+        steps = min(int(adam.steps) for adam in self.optimisers.values())
+        if len(history) <= self.patience or steps < LEAST_STEPS:
             return False
         losses = [row.get("dev_loss", row["train_loss"]) for row in history]
         falling = min(losses[-self.patience :]) < min(losses[: -self.patience]) - LEAST_GAIN
