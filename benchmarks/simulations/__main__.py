@@ -1,11 +1,12 @@
-"""Prints the Markdown tables of docs/statistics.md. About five minutes of one core."""
+"""Prints the Markdown tables of docs/statistics.md. A few minutes of one core."""
 
 import argparse
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
 from .rates import coverage, difference_coverage, false_positives, rejections
-from .worlds import BALANCED, MANY, METRICS, RARE, THREE, discordant, plain_metrics
+from .worlds import BALANCED, MANY, RARE, THREE, discordant, plain_metrics
 
 Row = tuple[str, int, int, dict[str, float]]
 """What was simulated, the rows of a split, the trials, and a rate for each metric."""
@@ -18,14 +19,13 @@ COMPARED = BALANCED.metrics("macro_f1", "accuracy", "roc_auc", "log_loss", "ece"
 
 def intervals(scale: float) -> Iterator[Row]:
     for name, world, plan in [
-        ("2 classes", BALANCED, {300: 2000, 3000: 2000}),
-        ("2 classes, 10% positive", RARE, {300: 2000, 1000: 2000, 3000: 2000}),
-        ("3 classes", THREE, {300: 2000, 3000: 2000}),
-        ("77 classes", MANY, {300: 1000, 1000: 1000, 3000: 500}),
-        ("77 classes, weak model", MANY.but(skill=2.5), {300: 1000}),
-        ("3 classes, groups", GROUPED, {300: 2000, 3000: 1500}),
-        ("2 classes, 3 seeds", SEEDED, {872: 1500}),
-        ("2 classes, 3 unsteady seeds", UNSTEADY, {872: 1500}),
+        ("2 classes", BALANCED, {300: 1000, 3000: 1000}),
+        ("2 classes, 10% positive", RARE, {300: 1000, 3000: 1000}),
+        ("3 classes", THREE, {300: 1000}),
+        ("3 classes, groups", GROUPED, {300: 1000, 3000: 600}),
+        ("2 classes, 3 unsteady seeds", UNSTEADY, {872: 600}),
+        ("77 classes", MANY, {300: 500, 3000: 200}),
+        ("77 classes, weak model", MANY.but(skill=2.5), {300: 300}),
     ]:
         for rows, full in plan.items():
             trials = round(full * scale)
@@ -33,8 +33,8 @@ def intervals(scale: float) -> Iterator[Row]:
 
 
 def calibration(scale: float) -> Iterator[Row]:
-    trials = round(2000 * scale)
-    for sharpness in (1, 1.1, 1.25, 2, 0.8):
+    trials = round(1000 * scale)
+    for sharpness in (1, 1.1, 0.8):
         world = BALANCED.but(sharpness=sharpness)
         name = f"true ECE {world.true_scores()['ece']:.3f}" + ", under-confident" * (sharpness < 1)
         yield name, 872, trials, coverage(world, 872, trials, world.metrics("ece"))
@@ -42,9 +42,8 @@ def calibration(scale: float) -> Iterator[Row]:
 
 def plain(scale: float) -> Iterator[Row]:
     for name, world, rows, full in [
-        ("3 classes", THREE, 300, 1000),
-        ("3 classes, groups", GROUPED, 1000, 500),
-        ("77 classes", MANY, 1000, 300),
+        ("3 classes", THREE, 300, 300),
+        ("77 classes", MANY, 1000, 100),
     ]:
         trials = round(full * scale)
         metrics = [m for m in plain_metrics(world) if world is not MANY or m.name == "macro_f1"]
@@ -53,15 +52,13 @@ def plain(scale: float) -> Iterator[Row]:
 
 def equal_models(scale: float) -> Iterator[Row]:
     for name, world, rows, models, full in [
-        ("2 classes", BALANCED, 300, 2, 2000),
-        ("2 classes, 10% positive", RARE, 300, 2, 2000),
-        ("3 classes", THREE, 3000, 2, 1000),
-        ("77 classes", MANY, 300, 2, 600),
-        ("3 classes, groups", GROUPED, 300, 2, 1500),
-        ("3 seeds", SEEDED, 872, 2, 1000),
-        ("3 unsteady seeds", UNSTEADY, 872, 2, 1000),
-        ("10 models", BALANCED, 872, 10, 600),
-        ("10 models, 3 unsteady seeds", UNSTEADY, 872, 10, 400),
+        ("2 classes, 10% positive", RARE, 300, 2, 800),
+        ("77 classes", MANY, 300, 2, 300),
+        ("3 classes, groups", GROUPED, 300, 2, 800),
+        ("3 seeds", SEEDED, 872, 2, 500),
+        ("3 unsteady seeds", UNSTEADY, 872, 2, 500),
+        ("10 models", BALANCED, 872, 10, 300),
+        ("10 models, 3 unsteady seeds", UNSTEADY, 872, 10, 150),
     ]:
         trials = round(full * scale)
         yield name, rows, trials, false_positives(world, rows, models, COMPARED, trials)
@@ -69,35 +66,36 @@ def equal_models(scale: float) -> Iterator[Row]:
 
 def differences(scale: float) -> Iterator[Row]:
     for name, world, weaker, rows, full in [
-        ("2 classes", BALANCED, 1.5, 300, 1500),
-        ("77 classes", MANY, 2.5, 300, 400),
-        ("3 classes, groups", GROUPED, 1.5, 1000, 1000),
+        ("2 classes", BALANCED, 1.5, 300, 600),
+        ("77 classes", MANY, 2.5, 300, 200),
     ]:
         trials = round(full * scale)
         yield name, rows, trials, difference_coverage(world, weaker, rows, COMPARED, trials)
 
 
 def power(scale: float) -> Iterator[Row]:
-    trials = round(4000 * scale)
+    trials = round(2000 * scale)
     draw = partial(discordant, 872, 0.05, 0.2)
     yield "5 points, a fifth discordant", 872, trials, rejections(draw, COMPARED[:2], trials)
 
 
 TABLES = {
     "intervals": (intervals, "Intervals that hold the true score, %"),
-    "calibration": (calibration, "ECE intervals that hold the true ECE, %"),
-    "plain": (plain, "Intervals of plain functions that hold the true score, %"),
-    "differences": (differences, "Intervals that hold the true difference, %"),
     "equal": (equal_models, "Trials in which equal models are called different, %"),
     "power": (power, "Trials in which a real gap is found, %"),
+    "calibration": (calibration, "ECE intervals that hold the true ECE, %"),
+    "differences": (differences, "Intervals that hold the true difference, %"),
+    "plain": (plain, "Intervals of plain functions that hold the true score, %"),
 }
 
 
-def show(title: str, rows: list[Row]) -> None:
-    names = [name for name in METRICS if any(name in rates for *_, rates in rows)]
+def show(title: str, rows: Iterator[Row]) -> None:
+    """Prints each row as it comes. The first has every metric of its table."""
+    first = next(rows)
+    names = list(first[-1])
     print(f"\n### {title}\n\n| case | rows | trials | {' | '.join(names)} |")
     print("|---|" + "--:|" * (len(names) + 2))
-    for case, size, trials, rates in rows:
+    for case, size, trials, rates in chain([first], rows):
         cells = [f"{100 * rates[name]:.1f}" if name in rates else "" for name in names]
         print(f"| {case} | {size:,} | {trials:,} | {' | '.join(cells)} |", flush=True)
 
@@ -106,12 +104,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.simulations", description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; default: all")
     parser.add_argument("--quick", action="store_true", help="a fiftieth of the trials")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the trials")
     arguments = parser.parse_args()
     if unknown := set(arguments.tables) - set(TABLES):
         parser.error(f"no table {unknown.pop()!r}; choose from {', '.join(TABLES)}")
     for name in arguments.tables or TABLES:
         simulate, title = TABLES[name]
-        show(title, list(simulate(0.02 if arguments.quick else 1)))
+        show(title, simulate(0.02 if arguments.quick else arguments.scale))
 
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ class World:
         weights = np.exp(self.sharpness * (skill * seen + np.log(self.shares)))
         return Predicted(weights.argmax(axis=1), weights / weights.sum(axis=1, keepdims=True))
 
-    def true_scores(self, rows: int = 2_000_000) -> dict[str, float]:
+    def true_scores(self, rows: int = 1_000_000) -> dict[str, float]:
         """Every standard metric on a very large split, as the mean over all possible seeds."""
         # Gauss-Hermite quadrature over the seeds' skill.
         nodes = {0.0: 1.0}
