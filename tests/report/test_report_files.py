@@ -73,7 +73,7 @@ def test_a_card_has_the_held_out_scores_as_hub_metadata(hostile_run):
     assert shown[0] == model.name
     assert {"dev (90 rows, tuned)", "train (180 rows, seen)", "Labels seen: 180"} < set(shown)
     assert formatting.estimate(model.splits["test"].scores["accuracy"]) in shown
-    assert any(f"by {model.decisions.temperature.value:.3f}" in line for line in shown)
+    assert any(f"by {model.decisions.temperature.value:.4f}" in line for line in shown)
 
 
 def test_the_page_has_the_same_card(hostile_run):

@@ -96,7 +96,7 @@ def recommendations(decisions: Decisions | None) -> dict[str, str]:
     found = {}
     if temperature := decisions.temperature:
         found["Temperature"] = (
-            f"Divide the log-probabilities by {number(temperature.value, 3)}, the temperature "
+            f"Divide the log-probabilities by {number(temperature.value)}, the temperature "
             "fitted on dev. No label changes."
         )
     if threshold := decisions.threshold:

@@ -23,7 +23,7 @@ LEFT, BOTTOM, TOP, RIGHT = 50, 40, 18, 14
 NAME_LENGTH = 20
 GAP = 9
 LEADER_LINE = {"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0, "patchA": None}
-RISES = sorted(range(-120, 121, 3), key=abs)
+RISES = sorted(range(-90, 91, 3), key=abs)
 SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "harness",
@@ -117,7 +117,7 @@ def _locator(axis: Axis) -> ticker.Locator:
 def _tick_text(value: float, _position: int) -> str:
     if value >= 1e6:
         return f"{value / 1e6:.3g}M"
-    return f"{value / 1e3:.3g}k" if value >= 1e4 and value % 1000 == 0 else f"{round(value, 10):,g}"
+    return f"{value / 1e3:.3g}k" if value and value % 1000 == 0 else f"{round(value, 10):,g}"
 
 
 def _plot(axes: Axes, chart: Chart) -> None:
@@ -159,6 +159,11 @@ def _name_series(axes: Axes, chart: Chart) -> None:
     axes.autoscale_view()
     ends = [(axes.transData.transform((s.x[-1], s.y[-1])), s) for s in chart.series]
     taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for (x, y), _ in ends]
+    taken += [
+        Bbox(axes.transData.transform([(series.x[-1], end) for end in series.spans[-1]])).padded(1)
+        for series in chart.series
+        if series.spans
+    ]
     room = Bbox([[LEFT, BOTTOM - FONT], chart.size])
     for (x, y), series in sorted(ends, key=lambda end: -end[0][1]):
         (side, rise), box = _free_place(series, x, y, taken, room)

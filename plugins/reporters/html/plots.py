@@ -1,7 +1,7 @@
 """The report's charts, from the results."""
 
 from collections.abc import Callable, Sequence
-from math import ceil, floor, log10
+from math import floor, log10
 
 from harness.results import (
     Abstention,
@@ -40,9 +40,24 @@ def _headline_score(data: DatasetResult, model: ClassifierResult) -> Estimate:
     return result.scores[data.metrics[0]] if result else Estimate()
 
 
+def _contenders(data: DatasetResult) -> tuple[list[ClassifierResult], str]:
+    """The classifiers to plot, and a note. One that never varies would crowd the rest together."""
+    models = scored(data)
+    constant = [
+        model.name
+        for model in models
+        if (result := model.splits.get(data.headline or ""))
+        and len({cell.predicted for cell in result.breakdown.confusion}) == 1
+    ]
+    varying = [model for model in models if model.name not in constant]
+    if not constant or sum(bool(model.cost.rows_per_second) for model in varying) < 2:
+        return models, ""
+    return varying, f"Left out for giving every row one answer: {', '.join(constant)}."
+
+
 def scores_by_split(data: DatasetResult) -> Chart | None:
     """Each classifier's score and interval on the held-out splits, side by side."""
-    models, metric = scored(data), data.metrics[0]
+    (models, omitted), metric = _contenders(data), data.metrics[0]
     splits = [split for split in ranked_splits(data) if split != "train"][: len(STYLES)]
     series: list[Series] = []
     for place, split in enumerate(splits):
@@ -61,36 +76,35 @@ def scores_by_split(data: DatasetResult) -> Chart | None:
     size = WIDE[0], max(_wide(data)[1], 58 + 26 * len(models))
     tuned = [model.name for model in models if "dev" in model.splits and model.splits["dev"].tuned]
     note = f"Tuned on dev, which flatters that score: {', '.join(tuned)}." if tuned else ""
-    return Chart("Scores with 95% intervals", Axis(metric), names, series, size, note=note)
+    return Chart(
+        "Scores with 95% intervals",
+        Axis(metric),
+        names,
+        series,
+        size,
+        note=f"{note} {omitted}".strip(),
+    )
 
 
 def quality_against_speed(data: DatasetResult) -> Chart | None:
-    points = {
-        model.name: (speed, score.value, _spans([score]))
-        for model in scored(data)
+    models, note = _contenders(data)
+    timed = [
+        (model.name, speed, score.value, _spans([score]))
+        for model in models
         if (speed := model.cost.rows_per_second)
         and (score := _headline_score(data, model)).value is not None
-    }
-    # One that never reads the text is so fast and so poor that it would crowd the rest together.
-    constant = [name for name in points if _gives_one_answer(data, name)]
-    omitted = constant if len(points) - len(constant) > 1 else []
+    ]
     series = [
         Series(name, [speed], [value], place, line=False, markers=True, spans=spans)
-        for place, (name, (speed, value, spans)) in enumerate(points.items())
-        if name not in omitted
+        for place, (name, speed, value, spans) in enumerate(timed)
     ]
     if len(series) < 2:
         return None
     speeds = [log10(point.x[0]) for point in series]
-    limits = (10.0 ** floor(min(speeds) - 0.05), 10.0 ** ceil(max(speeds)))
+    room = 0.3 + (max(speeds) - min(speeds)) / 8
+    limits = (10 ** (min(speeds) - 0.3), 10 ** (max(speeds) + room))
     axes = Axis("rows a second", limits, log=True), Axis(f"{data.metrics[0]} on {data.headline}")
-    note = f"Left out for giving every row one answer: {', '.join(omitted)}." if omitted else ""
     return Chart("Quality against speed", *axes, series, _wide(data), named=True, note=note)
-
-
-def _gives_one_answer(data: DatasetResult, name: str) -> bool:
-    confusion = data.classifier(name).splits[data.headline or ""].breakdown.confusion
-    return len({cell.predicted for cell in confusion}) == 1
 
 
 def label_efficiency(data: DatasetResult) -> Chart | None:
