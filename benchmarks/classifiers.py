@@ -1,6 +1,7 @@
 """The models that train from scratch, and their features, beside scikit-learn and plain ports."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -81,8 +82,10 @@ def _models(quick: bool) -> Iterator[Case]:
     yield race("logreg, sst2", sst2, {}, "scikit-learn", logreg)
     yield race("logreg, banking77", banking, {}, "scikit-learn", logreg)
     yield race("mlp, sst2", sst2, PUBLISHED_MLP, "scikit-learn", mlp)
-    yield race("perceptron, sign, sst3", sst3, {"variant": "sign"}, "dict loop", _BySign())
-    yield race("perceptron, averaged, sst2", sst2, {}, "dict loop", _BySign())
+    yield replace(
+        race("perceptron, sign, sst3", sst3, {"variant": "sign"}, "dict loop", _BySign()), repeats=3
+    )
+    yield replace(race("perceptron, averaged, sst2", sst2, {}, "dict loop", _BySign()), repeats=3)
     yield race("ablstm, 2 epochs of sst2", sst2, two_epochs, "direct port", PortedBiLSTM())
     yield race(
         "ablstm, the port's sizes", sst2, two_epochs | NOTEBOOK, "direct port", PortedBiLSTM()

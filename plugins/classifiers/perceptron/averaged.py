@@ -9,6 +9,8 @@ from ..features.model import LinearModel
 from ..features.tokens import Array
 from . import PerceptronOptions
 
+WINDOW = 20
+"""Rows scored at once. Those after a mistake are scored again."""
 BIAS_SHARE = 0.03
 """The constant feature's square, as a share of a row's mean squared length. A bias as large as
 all the words together would swing with every mistake."""
@@ -49,35 +51,55 @@ class Learner:
 
     def learn(self, rows: csr_array, codes: Array) -> int:
         """Learn from `rows`, none of them empty, and count the mistakes."""
-        columns, values, offsets = rows.indices.astype(np.intp), rows.data, rows.indptr
-        row, mistakes, window = 0, 0, 4
-        while row < len(codes):
-            starts = offsets[row : row + window + 1]
-            entries = slice(starts[0], starts[-1])
-            terms = self.weights.take(columns[entries], axis=0)
-            terms *= values[entries, None]
-            scores = np.add.reduceat(terms, starts[:-1] - starts[0])
-            guesses = scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(axis=1)
-            wrong = guesses != codes[row : row + window]
-            first = int(wrong.argmax())
-            if not wrong[first]:
-                row, window = row + window, min(2 * window, 256)
-                continue
-            row, mistakes, window = row + first, mistakes + 1, window // 2 + first + 2
-            own = slice(offsets[row], offsets[row + 1])
-            self._correct(columns[own], values[own], codes[row], int(guesses[first]), row)
-            row += 1
-        self.seen += len(codes)
-        return mistakes
-
-    def _correct(self, columns: Array, values: Array, right: int, guess: int, row: int) -> None:
         if self.weights.shape[1] == 1:
-            changes = [(0, values if right else -values)]
+            signs = (2 * codes - 1).astype(np.float32)
+            changes = [(row, 0, signs[row]) for row in self._learn_two(rows, signs)]
         else:
-            changes = [(right, values), (guess, -values)]
-        for label, change in changes:
-            self.weights[:, label][columns] += change
-            self.dated[:, label][columns] += change * np.float64(self.seen + row)
+            changes = self._learn_many(rows, codes)
+        if changes:
+            places, labels, steps = map(np.array, zip(*changes, strict=True))
+            shape = (self.weights.shape[1], len(codes))
+            dates = csr_array((steps * (places + float(self.seen)), (labels, places)), shape=shape)
+            dated = (dates @ rows).tocoo()
+            self.dated[dated.col, dated.row] += dated.data
+        self.seen += len(codes)
+        return len({change[0] for change in changes})
+
+    def _learn_two(self, rows: csr_array, signs: Array) -> list[int]:
+        """One weight a feature, where a score of 0 is the first class. Gives the rows missed."""
+        weights, columns, offsets = self.weights[:, 0], rows.indices.astype(np.intp), rows.indptr
+        edges, truth, values = offsets.tolist(), (signs > 0).tolist(), rows.data
+        missed, row = list[int](), 0
+        while row < len(truth):
+            stop = min(row + WINDOW, len(truth))
+            entries = slice(edges[row], edges[stop])
+            terms = weights[columns[entries]] * values[entries]
+            for score in np.add.reduceat(terms, offsets[row:stop] - edges[row]).tolist():
+                row += 1
+                if (score > 0) != truth[row - 1]:
+                    own = slice(edges[row - 1], edges[row])
+                    weights[columns[own]] += values[own] if truth[row - 1] else -values[own]
+                    missed.append(row - 1)
+                    break
+        return missed
+
+    def _learn_many(self, rows: csr_array, codes: Array) -> list[tuple[int, int, int]]:
+        """Gives each change as its row, its class and its sign."""
+        columns, values, offsets = rows.indices.astype(np.intp), rows.data, rows.indptr
+        changes, row = list[tuple[int, int, int]](), 0
+        while row < len(codes):
+            starts = offsets[row : row + WINDOW + 1]
+            entries = slice(starts[0], starts[-1])
+            terms = self.weights.take(columns[entries], axis=0) * values[entries, None]
+            for guess in np.add.reduceat(terms, starts[:-1] - starts[0]).argmax(axis=1).tolist():
+                row += 1
+                if guess != codes[row - 1]:
+                    own = slice(offsets[row - 1], offsets[row])
+                    for label, sign in ((codes[row - 1], 1), (guess, -1)):
+                        self.weights[:, label][columns[own]] += sign * values[own]
+                        changes.append((row - 1, label, sign))
+                    break
+        return changes
 
     def average(self) -> Array:
         """The mean of the weights as they stood after each row."""
