@@ -209,19 +209,17 @@ def slice_rates(trials: int) -> Iterator[tuple[str, float]]:
 
 
 def compare_rates() -> Iterator[tuple[str, float]]:
-    for variant in ("averaged", "sign"):
-        for size in (1, 3):
-            tables = (
-                {"perceptron": {"variant": variant, "seeds": list(range(first, first + size))}}
-                for first in range(0, 12 * size, size)
-            )
-            runs = [run_on_sst2(table, "test") for table in tables]
-            failed = [harness.compare(*pair).regressed for pair in permutations(runs, 2)]
-            name = f"a regression, {variant} perceptron retrained, {size} seed(s) a side"
-            yield name, float(np.mean(failed))
+    """Over every ordered pair of runs that differ only in their seeds."""
+    for variant, size, count in (("averaged", 1, 6), ("sign", 1, 6), ("sign", 3, 4)):
+        seeds = np.arange(size * count).reshape(count, size).tolist()
+        tables = ({"perceptron": {"variant": variant, "seeds": own}} for own in seeds)
+        runs = [run_on_sst2(table, "test") for table in tables]
+        failed = [harness.compare(*pair).regressed for pair in permutations(runs, 2)]
+        name = f"regressions in {len(failed)} pairs, {variant} perceptron, {size} seed(s) a run"
+        yield name, float(np.mean(failed))
 
 
 if __name__ == "__main__":
-    for measured in (slice_rates(400), compare_rates()):
+    for measured in (compare_rates(), slice_rates(100)):
         for event, share in measured:
             print(f"{share:6.1%}  {event}", flush=True)

@@ -15,7 +15,6 @@ from ..results import (
     ChangedRow,
     ChangedRows,
     ClassifierChange,
-    ClassifierResult,
     Difference,
     Estimate,
     Outcome,
@@ -31,9 +30,9 @@ SHOWN_ROWS = 25
 # Rows that could miss a change of this size are too few to vouch for a model.
 WORTH_FINDING = 0.05
 # The standard deviation of a score between seeds, assumed where one seed cannot show it. The
-# second is for a run that differs in its seed and in no option, where luck is the likely cause.
+# second is for a run that differs in its seed alone, and is that of an erratic model.
 SEED_SPREAD = 0.01
-RESEEDED_SPREAD = 0.02
+RESEEDED_SPREAD = 0.025
 _NORMAL = NormalDist()
 _Z, _Z_POWER = _NORMAL.inv_cdf(1 - ALPHA / 2), _NORMAL.inv_cdf(0.8)
 _MORE_SEEDS = "Give both runs three or more seeds."
@@ -62,7 +61,7 @@ class Change:
         ]
         unseen = 0.0
         if not _same_answers(before, after):
-            unseen = _seed_error(base.data.classifier(name), new.data.classifier(name))
+            unseen = _seed_error(name, base, new)
         return cls(name, truth, new, (before, after), tests, unseen)
 
     @property
@@ -161,10 +160,15 @@ def _same_answers(base: Sequence[Predicted], new: Sequence[Predicted]) -> bool:
     return len(base) == len(new) and all(map(same, base, new))
 
 
-def _seed_error(base: ClassifierResult, new: ClassifierResult) -> float:
+def _seed_error(name: str, base: Side, new: Side) -> float:
     """The standard error that seeds add and the paired test cannot see, as a run has only one."""
-    lone = sum(len(model.seeds) == 1 for model in (base, new))
-    reseeded = (base.plugin, base.options) == (new.plugin, new.options) and base.seeds != new.seeds
+    before, after = base.data.classifier(name), new.data.classifier(name)
+    lone = sum(len(model.seeds) == 1 for model in (before, after))
+    reseeded = (
+        before.seeds != after.seeds
+        and before.options | {"seeds": None} == after.options | {"seeds": None}
+        and base.data.splits.get("train") == new.data.splits.get("train")
+    )
     return (RESEEDED_SPREAD if reseeded else SEED_SPREAD) * lone**0.5
 
 

@@ -108,6 +108,8 @@ def test_one_unlucky_seed_is_not_a_regression_but_a_broken_method_is(stored):
     comparison = harness.compare(lucky, trained("unlucky", [worst]))
     assert not comparison.regressed
     assert "one seed cannot tell" in comparison.datasets[0].classifiers[0].verdict
+    allowance = comparison.datasets[0].classifiers[0].differences[0].difference
+    assert allowance.high - allowance.low > 0.13
     assert harness.compare(lucky, trained("broken", [9], noise=3)).regressed
 
 
