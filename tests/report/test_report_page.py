@@ -70,6 +70,12 @@ def test_every_link_has_one_target_and_every_figure_decodes(run, request, visit)
     assert page.evaluate(BROKEN_IMAGES) == []
 
 
+def test_figures_load_without_scrolling(hostile_run, visit):
+    page = visit(report(hostile_run))
+    expect(page.locator(".model img:visible").last).not_to_have_js_property("naturalWidth", 0)
+    expect(page.locator("img").last).not_to_have_js_property("naturalWidth", 0, timeout=15_000)
+
+
 def test_hostile_text_stays_text(hostile_run, visit):
     page = visit(report(hostile_run), "#d0-errors?view=any")
     page.click(".explorer .more")

@@ -76,6 +76,16 @@ function markSection() {
   setCurrent(links, (link) => link === reached);
 }
 
+/** Parsing every figure at once would double the wait: those in closed tabs follow one by one. */
+function loadFigures() {
+  let delay = 1000;
+  for (const image of document.images) {
+    const load = () => (image.loading = "eager");
+    if (image.offsetParent) load();
+    else setTimeout(load, (delay += 15));
+  }
+}
+
 addEventListener("DOMContentLoaded", () => {
   for (const tabs of document.querySelectorAll(".tabs")) {
     showPanel(tabs.querySelector(":scope > .panel"));
@@ -87,4 +97,5 @@ addEventListener("DOMContentLoaded", () => {
   // After the other scripts' listeners, which may be waiting for a filter.
   setTimeout(followAddress);
   markSection();
+  loadFigures();
 });
