@@ -52,7 +52,7 @@ def _fetch(options: HuggingFaceOptions) -> dict[str, Any]:
         import datasets
     except ImportError:
         raise harness.UserError(
-            "This plugin needs `datasets`: pip install 'classifier-harness[huggingface]'."
+            "This plugin needs `datasets`: install harness's `huggingface` extra."
         ) from None
     path = options.path
     saved = isinstance(path, Path) and any(
