@@ -1,0 +1,13 @@
+"""Stands for any outside system: it trains on the exported rows and writes a file of answers."""
+
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+train = pd.read_parquet("splits/product_reviews/train.parquet")
+test = pd.read_parquet("splits/product_reviews/test.parquet")
+model = make_pipeline(TfidfVectorizer(), LinearSVC()).fit(train["text"], train["label"])
+test.assign(prediction=model.predict(test["text"]))[["id", "prediction"]].to_csv(
+    "theirs.csv", index=False
+)
