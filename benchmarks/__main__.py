@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .timing import Case, timed
 
-HELPERS = {"__main__", "timing", "corpus", "peers", "simulations", "plain_script"}
+HELPERS = {"__main__", "timing", "corpus", "peers", "simulations", "plain_script", "commands"}
 TOPICS = sorted({m.name for m in pkgutil.iter_modules([str(Path(__file__).parent)])} - HELPERS)
 
 
