@@ -14,7 +14,7 @@ Row = tuple[str, int, int, dict[str, float]]
 SEEDED = BALANCED.but(seeds=3, seed_spread=0.05)
 UNSTEADY = BALANCED.but(seeds=3, seed_spread=0.15)
 GROUPED = THREE.but(group_size=10)
-COMPARED = BALANCED.metrics("macro_f1", "accuracy", "roc_auc", "log_loss", "ece")
+COMPARED = ("macro_f1", "accuracy", "roc_auc", "log_loss", "ece")
 
 
 def intervals(scale: float) -> Iterator[Row]:
@@ -57,11 +57,17 @@ def equal_models(scale: float) -> Iterator[Row]:
         ("3 classes, groups", GROUPED, 300, 2, 800),
         ("3 seeds", SEEDED, 872, 2, 500),
         ("3 unsteady seeds", UNSTEADY, 872, 2, 500),
+        ("4 models, 3 unsteady seeds", UNSTEADY, 872, 4, 400),
         ("10 models", BALANCED, 872, 10, 300),
         ("10 models, 3 unsteady seeds", UNSTEADY, 872, 10, 150),
     ]:
         trials = round(full * scale)
-        yield name, rows, trials, false_positives(world, rows, models, COMPARED, trials)
+        yield (
+            name,
+            rows,
+            trials,
+            false_positives(world, rows, models, world.metrics(*COMPARED), trials),
+        )
 
 
 def differences(scale: float) -> Iterator[Row]:
@@ -70,13 +76,19 @@ def differences(scale: float) -> Iterator[Row]:
         ("77 classes", MANY, 2.5, 300, 200),
     ]:
         trials = round(full * scale)
-        yield name, rows, trials, difference_coverage(world, weaker, rows, COMPARED, trials)
+        yield (
+            name,
+            rows,
+            trials,
+            difference_coverage(world, weaker, rows, world.metrics(*COMPARED), trials),
+        )
 
 
 def power(scale: float) -> Iterator[Row]:
     trials = round(2000 * scale)
     draw = partial(discordant, 872, 0.05, 0.2)
-    yield "5 points, a fifth discordant", 872, trials, rejections(draw, COMPARED[:2], trials)
+    metrics = BALANCED.metrics(*COMPARED[:2])
+    yield "5 points, a fifth discordant", 872, trials, rejections(draw, metrics, trials)
 
 
 TABLES = {

@@ -70,7 +70,9 @@ def all_pairs(
         for name, fits in models.items()
         if (model := _model(metric, truth, units, fits))
     }
-    pairs = [_pair(metric, units, names, scored) for names in combinations(scored, 2)]
+    seed_variances = [model.mean.seeds.variance for model in scored.values() if model.varies]
+    typical = float(np.median(seed_variances)) if seed_variances else 0.0
+    pairs = [_pair(metric, units, names, scored, typical) for names in combinations(scored, 2)]
     return [
         pair.model_copy(update={"p_adjusted": adjusted, "significant": adjusted < ALPHA})
         for pair, adjusted in zip(pairs, holm([pair.p_value for pair in pairs]), strict=True)
@@ -88,8 +90,19 @@ def _model(
     return _Model(Mean.of(samples), fits[0].codes == truth.codes, varies)
 
 
+def _seed_variance(first: _Model, second: _Model, typical: float) -> Part:
+    """At least the typical model's: among many models, some two have seeds that agree by luck."""
+    parts = [model.mean.seeds for model in (first, second) if model.varies]
+    own, least = combine(*parts), typical * len(parts)
+    return own if own.variance >= least else Part(least, sum(part.freedom for part in parts))
+
+
 def _pair(
-    metric: BoundMetric, units: Units, names: tuple[str, str], models: Mapping[str, _Model]
+    metric: BoundMetric,
+    units: Units,
+    names: tuple[str, str],
+    models: Mapping[str, _Model],
+    typical: float,
 ) -> Pair:
     first, second = models[names[0]], models[names[1]]
     only_first = int(np.count_nonzero(first.right & ~second.right))
@@ -99,7 +112,8 @@ def _pair(
         test = _mcnemar(only_first, only_second, len(first.right))
     else:
         over = ("groups" if grouped else "rows") + (" and seeds" if seeded else "")
-        test = _paired_t(first.mean, second.mean, units, f"paired resampling of {over}")
+        seeds = _seed_variance(first, second, typical)
+        test = _paired_t(first.mean, second.mean, seeds, units, f"paired resampling of {over}")
     difference = first.mean.value - second.mean.value
     widest = metric.metric.bounds[1] - metric.metric.bounds[0]
     return Pair(
@@ -145,13 +159,13 @@ def _mcnemar(wins: int, losses: int, rows: int) -> _Test:
     )
 
 
-def _paired_t(first: Mean, second: Mean, units: Units, method: str) -> _Test:
+def _paired_t(first: Mean, second: Mean, seeds: Part, units: Units, method: str) -> _Test:
     rows = of_deviations(first.deviations - second.deviations, min(first.freedom, second.freedom))
     alike = rows.variance == 0
     if alike:
         unseen = first.unseen_variance + second.unseen_variance
         rows = Part(unseen * units.group_size**2, rows.freedom)
-    spread = with_seeds(rows, combine(first.seeds, second.seeds))
+    spread = with_seeds(rows, seeds)
     difference = first.value - second.value
     centre = difference - (first.bias - second.bias)
     error, quantile = sqrt(spread.variance), t_quantile(spread.freedom)

@@ -29,8 +29,13 @@ def test_the_ece_of_a_calibrated_model_is_covered():
 
 @pytest.mark.parametrize(
     ("world", "models", "trials"),
-    [(UNSTEADY, 2, 400), (THREE.but(group_size=10), 2, 400), (BALANCED, 6, 300)],
-    ids=["seeds", "groups", "many models"],
+    [
+        (UNSTEADY, 2, 400),
+        (THREE.but(group_size=10), 2, 400),
+        (BALANCED, 6, 300),
+        (UNSTEADY, 10, 100),
+    ],
+    ids=["seeds", "groups", "many models", "many seeded models"],
 )
 def test_equal_models_are_seldom_called_different(world, models, trials):
     rates = false_positives(world, 872, models, world.metrics("accuracy", "macro_f1"), trials)
