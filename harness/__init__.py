@@ -78,7 +78,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _HOME:
             raise AttributeError(f"module 'harness' has no attribute {name!r}")
-        return getattr(import_module(f".{_HOME[name]}", __name__), name)
+        globals()[name] = getattr(import_module(f".{_HOME[name]}", __name__), name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return __all__

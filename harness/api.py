@@ -47,7 +47,7 @@ def run(
     loaded = load_suite(*_spelt_out(suite, settings))
     loaded = loaded.only(only) if only else loaded
     folder = Path("reports", file_name(loaded.name)) if out is None else Path(out)
-    command = "harness.run(...)"
+    command = "# This run was made by a call to harness.run in Python."
     if isinstance(suite, str | os.PathLike) and not settings:
         typed = Path(suite).name if Path(suite).is_absolute() else str(suite)
         command = shlex.join(["harness", "run", typed, *(f"--only={name}" for name in only)])
@@ -64,13 +64,18 @@ def load(folder: Folder) -> Results:
 
 
 def compare(
-    base: Results | Folder, new: Results | Folder, metric: str | None = None
+    base: Results | Folder,
+    new: Results | Folder,
+    metric: str | None = None,
+    plugins: Sequence[Folder] = (),
 ) -> RunComparison:
     """Compare two runs on the same rows. `regressed` says whether the new one is worse."""
     from .diagnostics.comparison import compare_runs
 
+    if not isinstance(new, Results) and Path(new, storage.FAILED, storage.RESULTS_FILE).exists():
+        new = Path(new, storage.FAILED)  # What lies above it is an earlier run.
     first, second = (run if isinstance(run, Results) else load(run) for run in (base, new))
-    return compare_runs(first, second, metric)
+    return compare_runs(first, second, metric, [Path(file).resolve() for file in plugins])
 
 
 def predict(

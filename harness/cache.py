@@ -1,5 +1,6 @@
 """A content-addressed cache of folders. Writes are atomic and damage is noticed."""
 
+import errno
 import json
 import os
 import shutil
@@ -28,6 +29,15 @@ def cache_dir() -> Path:
     )
 
 
+class CacheFull(OSError):
+    """There was no room for an entry, which is no fault of the classifier that wrote it."""
+
+
+def says_disk_is_full(error: BaseException) -> bool:
+    # Libraries that write files wrap this error in types of their own, but keep its words.
+    return any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT))
+
+
 @dataclass(frozen=True)
 class Entry:
     kind: str
@@ -52,9 +62,13 @@ class Cache:
             return None
         if not whole:
             return None
-        with suppress(OSError):
-            os.utime(folder)
+        self.touch(kind, key)
         return folder
+
+    def touch(self, kind: str, key: str) -> None:
+        """Marks an entry as in use, so that it is not pruned."""
+        with suppress(OSError):
+            os.utime(self.path(kind, key))
 
     @contextmanager
     def put(self, kind: str, key: str) -> Iterator[Path]:
@@ -72,6 +86,10 @@ class Cache:
                 if self.get(kind, key) is None:
                     shutil.rmtree(target, ignore_errors=True)
                     staging.rename(target)
+        except Exception as error:
+            if says_disk_is_full(error):
+                raise CacheFull(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.root)) from error
+            raise
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 

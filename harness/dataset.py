@@ -99,3 +99,5 @@ class Dataset:
     aliases: Mapping[str, str] = field(default_factory=dict)
     """A value in the source files to its label name, where they differ."""
     submission: Submission = Submission()
+    rival_ids: str | None = None
+    """A column of the source files that an outside system could have taken for the ids."""

@@ -64,13 +64,18 @@ def _describe(value: Any) -> Any:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Every file below `folder`, less hidden ones and bytecode."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and not any(p.startswith(".") or p == "__pycache__" for p in path.relative_to(folder).parts)
-    )
+    """Every file below `folder`, through links too, less hidden ones and bytecode."""
+    files: list[Path] = []
+    for path in sorted(folder.glob("[!.]*")):
+        if path.is_file():
+            files.append(path)
+        elif path.name != "__pycache__" and not _leads_back(path):
+            files += files_in(path)
+    return files
+
+
+def _leads_back(path: Path) -> bool:
+    return path.is_symlink() and any(path.resolve() == above.resolve() for above in path.parents)
 
 
 def _path_digest(path: Path) -> str:

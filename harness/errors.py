@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 SHOWN_CHOICES = 20
 
@@ -37,3 +38,8 @@ def nearest(name: str, choices: Iterable[str]) -> str:
     if match := get_close_matches(name.casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[match[0]]!r}?"
     return f"Choose from {listing(by_folded.values())}." if by_folded else "There are none."
+
+
+def missing_file(path: Path) -> str:
+    siblings = sorted(other.name for other in path.parent.iterdir()) if path.parent.is_dir() else []
+    return f"{path} does not exist. {nearest(path.name, siblings) * bool(siblings)}".strip()

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo
 
-from .errors import UserError, nearest
+from .errors import UserError, missing_file, nearest
 
 
 class Options(BaseModel):
@@ -29,9 +29,7 @@ def existing_path(path: Path, info: ValidationInfo) -> Path:
     found = beside_suite(path, info)
     if found.exists():
         return found
-    siblings = sorted(p.name for p in found.parent.iterdir()) if found.parent.is_dir() else []
-    hint = nearest(found.name, siblings) if siblings else "Paths are relative to the suite."
-    raise ValueError(f"{found} does not exist. {hint}")
+    raise ValueError(missing_file(found))
 
 
 def _path_if_local(value: str | Path, info: ValidationInfo) -> str | Path:
@@ -94,6 +92,8 @@ def _describe(problem: Any, model: type[BaseModel], also_known: tuple[str, ...])
         return f"this key is required. {(field and field.description) or ''}".strip()
     if problem["type"] == "value_error":
         return str(problem["ctx"]["error"])
+    if not isinstance(problem["input"], str | int | float | list | dict):
+        return f"cannot be a {type(problem['input']).__name__}."
     expected = problem["msg"].removeprefix("Input ")
     return f"{expected[0].lower()}{expected[1:]}, but is {problem['input']!r:.80}."
 

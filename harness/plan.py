@@ -17,9 +17,9 @@ from .execution.job import Job, Recipe, Shard
 from .identity import identity
 from .labels import LabelMap
 from .loading import DEV_SHARE
-from .registry import Registry
 from .splitting import hold_out, nested_subsets
 from .study import Candidate, Study
+from .suite import Suite
 
 SHARD_ROWS = 100_000
 COSTLY_SHARD_ROWS = 2_048
@@ -77,7 +77,7 @@ def _round(rows: Split, uses_dev: bool, targets: list[Target]) -> Round:
 @dataclass
 class Planner:
     study: Study
-    registry: Registry
+    suite: Suite
     cache: Cache | None
     scratch: Cache
     probes: Mapping[str, list[str]] = field(default_factory=dict)
@@ -107,6 +107,8 @@ class Planner:
                     self._part(*fit, subset, round_.dev, held_out, size=size)
                     for size, subset in (round_.subsets if traits.trains else {}).items()
                 ]
+        if traits.exports and traits.trains and self.study.dataset.folds is not None:
+            parts.append(self.single(candidate, owner, [], candidate.seeds[0]))
         return parts
 
     def single(self, candidate: Candidate, owner: str, targets: list[Target], seed: int) -> Part:
@@ -176,7 +178,7 @@ class Planner:
     def _identity(self, candidate: Candidate) -> str:
         """Without a cache key, a name that lasts for this run."""
         if id(candidate) not in self._identities:
-            lasting = self.cache and identity(candidate, self.study.dataset, self.registry)
+            lasting = self.cache and identity(candidate, self.study.dataset, self.suite.registry)
             self._identities[id(candidate)] = lasting or f"{PASSING}{uuid.uuid4().hex}"
         return self._identities[id(candidate)]
 
@@ -205,6 +207,7 @@ class Planner:
             candidate.aliases,
             common.preprocess,
             common.depends_on or [],
+            self.suite.folder,
         )
         step = COSTLY_SHARD_ROWS if traits.costly else SHARD_ROWS
         places = [

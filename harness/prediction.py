@@ -43,7 +43,7 @@ def label_texts(
     study = next(s for s in load_studies(suite) if s.name == (dataset or names[0]))
     if study.candidates[classifier][0].traits.stored:
         raise UserError(f"{classifier} is a file of predictions, so it cannot label new text.")
-    planner = Planner(study, suite.registry, session.cache, session.scratch)
+    planner = Planner(study, suite, session.cache, session.scratch)
     choice = choose(suite, planner, session, {classifier: classifier})[classifier]
     target = Target(NEW, Split(list(texts)))
     part = planner.single(choice.candidate, classifier, [target], choice.candidate.seeds[0])

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import psutil
 
 from . import __version__
-from .identity import library_version
+from .execution.code import library_version
 from .results import Provenance
 from .study import Study
 

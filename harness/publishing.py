@@ -16,6 +16,8 @@ MANIFEST = "harness-files.json"
 STAGING = ".harness-staging"
 LOCK = ".harness-lock"
 
+Note = Callable[[str], None]
+Spared = Callable[[str], bool]
 Manifest = dict[str, list[str]]
 """For each of our files, the digests that it may have: two while it is being replaced."""
 
@@ -30,10 +32,10 @@ def check_folder(out: Path) -> None:
 
 
 @contextmanager
-def staged(out: Path, note: Callable[[str], None], replace_all: bool) -> Iterator[Path]:
+def staged(out: Path, note: Note, spared: Spared = lambda name: True) -> Iterator[Path]:
     """A folder to write in. If the block ends well, its files move into `out`.
 
-    With `replace_all`, our earlier files that were not written again are removed.
+    Our earlier files that were not written again are removed, unless they are `spared`.
     """
     out.mkdir(parents=True, exist_ok=True)
     staging = out / STAGING
@@ -42,12 +44,23 @@ def staged(out: Path, note: Callable[[str], None], replace_all: bool) -> Iterato
         staging.mkdir()
         try:
             yield staging
-            _move_in(staging, out, note, replace_all)
+            _move_in(staging, out, note, spared)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
 
-def _move_in(staging: Path, out: Path, note: Callable[[str], None], replace_all: bool) -> None:
+def withdraw(out: Path, note: Note) -> None:
+    """Remove our files from `out`, and the folder too if it then holds nothing."""
+    if (out / MANIFEST).exists():
+        with staged(out, note, lambda name: False):
+            pass
+        for name in (MANIFEST, LOCK):
+            (out / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            out.rmdir()
+
+
+def _move_in(staging: Path, out: Path, note: Note, spared: Spared) -> None:
     old = _read_manifest(out)
     new = {file.relative_to(staging).as_posix(): [file_digest(file)] for file in files_in(staging)}
     for name in new.keys() - old.keys():
@@ -56,7 +69,7 @@ def _move_in(staging: Path, out: Path, note: Callable[[str], None], replace_all:
                 f"{in_the_way} was not written by harness, and will not be overwritten. Move it, "
                 "or choose another folder with --out. Finished jobs are in the cache."
             )
-    stale = old.keys() - new.keys() if replace_all else set()
+    stale = {name for name in old.keys() - new.keys() if not spared(name)}
     for name in sorted(stale | (old.keys() & new.keys())):
         if (out / name).is_file() and file_digest(out / name) not in old[name]:
             note(f"{out / name} was edited, and is kept as {_set_aside(out / name).name}")
@@ -70,7 +83,7 @@ def _move_in(staging: Path, out: Path, note: Callable[[str], None], replace_all:
         with suppress(OSError):
             for parent in Path(name).parents[:-1]:
                 (out / parent).rmdir()
-    _write_manifest(out, new if replace_all else old | new)
+    _write_manifest(out, {name: sums for name, sums in (old | new).items() if name not in stale})
 
 
 def _obstacle(out: Path, name: str) -> Path | None:

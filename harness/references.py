@@ -1,14 +1,16 @@
 """A suite's pointer to the user's own code: `file.py:name` or `package.module:name`."""
 
 import importlib.util
+import inspect
 import sys
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from pydantic import ValidationInfo
+from pydantic import BaseModel, ValidationInfo
 from pydantic_core import CoreSchema, core_schema
 
 from .digests import digest
@@ -24,7 +26,7 @@ class Reference:
     name: str
     live: Any = None
     code: str = ""
-    """The digest of an installed module's file. A `Path` speaks for itself in a cache key."""
+    """The digest of the file that defines it. A `Path` speaks for itself in a cache key."""
 
     def load(self) -> Any:
         if self.source is None:
@@ -52,24 +54,55 @@ class Reference:
         if isinstance(value, cls):
             return value
         if not isinstance(value, str):
-            return cls(None, getattr(value, "__name__", type(value).__name__), value)
+            # It is pickled by name if it can be, which says nothing of its code.
+            file = getattr(inspect.getmodule(value), "__file__", None)
+            name = getattr(value, "__name__", type(value).__name__)
+            return cls(None, name, value, digest(Path(file)) if file else "")
         source, _, name = value.rpartition(":")
         if not source or not name:
             raise ValueError(f"expected 'file.py:name' or 'package.module:name', not {value!r}.")
         if source.endswith(".py"):
             return cls(existing_path(Path(source), info), name)
-        _add_to_path(beside_suite(Path(), info))
+        home = beside_suite(Path(), info)
+        _add_to_path(home)
         try:
             spec = importlib.util.find_spec(source)
         except Exception as error:
             raise ValueError(f"cannot import {source}: {error!r}") from error
         if spec is None:
             raise ValueError(f"no module {source!r} is installed or lies beside the suite.")
-        return cls(source, name, code=digest(Path(str(spec.origin))) if spec.has_location else "")
+        code = digest(Path(str(spec.origin))) if spec.has_location else ""
+        return cls(source, name, code=code)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> CoreSchema:
         return core_schema.with_info_plain_validator_function(cls.parse)
+
+
+def map_paths(value: Any, change: Callable[[Path], Path]) -> Any:
+    """Options, or a list or table of them, with each path that they name changed."""
+    if isinstance(value, Path):
+        return change(value)
+    if isinstance(value, Reference):
+        return replace(value, source=map_paths(value.source, change))
+    if isinstance(value, BaseModel):
+        return value.model_copy(update=map_paths(dict(value), change))
+    if isinstance(value, Mapping):
+        return {key: map_paths(item, change) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map_paths(item, change) for item in value)
+    return value
+
+
+def paths_in(value: Any) -> list[Path]:
+    found: list[Path] = []
+
+    def note(path: Path) -> Path:
+        found.append(path)
+        return path
+
+    map_paths(value, note)
+    return found
 
 
 def import_file(path: Path) -> ModuleType:

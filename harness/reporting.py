@@ -7,43 +7,56 @@ from pathlib import Path
 
 from .errors import UserError
 from .plugin import Destination, Reporter
-from .publishing import staged
+from .publishing import staged, withdraw
 from .results import Results, RunComparison
 from .session import Session
-from .storage import save
+from .storage import FAILED, RESULTS_FILE, save
+from .suite import Suite
 
+MODELS = "models"
 Writers = dict[str, Callable[[Destination], None]]
 
 
 def publish_run(
-    results: Results,
-    reporters: Sequence[Reporter],
-    out: Path,
-    session: Session,
-    models: Mapping[str, Path],
+    results: Results, suite: Suite, out: Path, session: Session, models: Mapping[str, Path]
 ) -> None:
-    with staged(out, session.progress.note, replace_all=True) as staging:
+    """A run in which a reporter fails, or every classifier does, leaves an earlier one whole."""
+    note, earlier = session.progress.note, (out / RESULTS_FILE).exists()
+    if earlier and all(model.failure for data in results.datasets for model in data.classifiers):
+        note("Every classifier failed, so the earlier report is left as it is.")
+        out = out / FAILED
+    inputs = suite.paths()
+
+    def spared(name: str) -> bool:
+        """A checkpoint that none replaces, and what the suite reads."""
+        unreplaced = Path(name).parts[0] == MODELS and "/".join(Path(name).parts[:3]) not in models
+        return unreplaced or any((out / name).resolve().is_relative_to(p) for p in inputs)
+
+    with staged(out, note, spared) as staging:
         save(results, staging)
         for place, folder in models.items():
             shutil.copytree(folder, staging / place, ignore=shutil.ignore_patterns(".*"))
-        problems = _write(_writers(results, reporters, prints=False), staging, session)
+        problems = _write(_writers(results, suite.reporters, prints=False), staging, session)
+        if earlier:
+            _raise(problems, f"{out} is left as it was, and finished jobs are in the cache.")
     results.attach(folder=out)
-    _raise(problems, out)
+    withdraw(out / FAILED, note)
+    _raise(problems, f"The other results are in {out}.")
 
 
 def render(
     subject: Results | RunComparison, reporters: Sequence[Reporter], out: Path, session: Session
 ) -> None:
     """Write the reporters' files beside what `out` already holds."""
-    with staged(out, session.progress.note, replace_all=False) as staging:
+    with staged(out, session.progress.note) as staging:
         problems = _write(_writers(subject, reporters, prints=False), staging, session)
-    _raise(problems, out)
+    _raise(problems, f"The other files are in {out}.")
 
 
 def show(
     subject: Results | RunComparison, reporters: Sequence[Reporter], out: Path, session: Session
 ) -> None:
-    _raise(_write(_writers(subject, reporters, prints=True), out, session), out)
+    _raise(_write(_writers(subject, reporters, prints=True), out, session), f"See {out}.")
 
 
 def _writers(
@@ -68,8 +81,6 @@ def _write(writers: Writers, folder: Path, session: Session) -> dict[str, Except
     return problems
 
 
-def _raise(problems: dict[str, Exception], out: Path) -> None:
+def _raise(problems: dict[str, Exception], outcome: str) -> None:
     for name, error in problems.items():
-        raise UserError(
-            f"The reporter {name!r} failed: {error!r}. The other results are in {out}."
-        ) from error
+        raise UserError(f"The reporter {name!r} failed: {error!r}. {outcome}") from error

@@ -11,10 +11,9 @@ from .gather import gather
 from .plan import Part, Planner
 from .provenance import provenance
 from .publishing import check_folder
-from .reporting import publish_run
+from .reporting import MODELS, publish_run
 from .results import ClassifierResult, Failure, MetricInfo, Results
 from .session import Session
-from .storage import RESULTS_FILE
 from .study import Study, load_studies
 from .suite import Suite
 from .sweep import Choice, choose
@@ -47,7 +46,7 @@ def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Result
             if run.gathered is not None:
                 tables[study.name, run.name] = predictions_table(study, rows, run)
                 if run.candidate.traits.exports and (saved := _saved_model(plan[run.name])):
-                    place = f"models/{file_name(study.name)}/{file_name(run.name)}"
+                    place = f"{MODELS}/{file_name(study.name)}/{file_name(run.name)}"
                     models[place], runs[index] = saved, run.exported_to(place)
         datasets.append(analyse(suite, study, runs, planner.probes, session))
 
@@ -66,10 +65,7 @@ def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Result
         datasets=datasets,
     )
     results.attach(tables)
-    if all(c.failure for d in datasets for c in d.classifiers) and (out / RESULTS_FILE).exists():
-        out = out / "failed"
-        session.progress.note("Every classifier failed, so the earlier report is left as it is.")
-    publish_run(results, suite.reporters, out, session, models)
+    publish_run(results, suite, out, session, models)
     return results
 
 
@@ -77,7 +73,7 @@ def planner_for(suite: Suite, study: Study, session: Session) -> Planner:
     probes = diagnostics.probes(
         suite.settings, study.name, study.dataset, study.headline, suite.registry
     )
-    return Planner(study, suite.registry, session.cache, session.scratch, probes)
+    return Planner(study, suite, session.cache, session.scratch, probes)
 
 
 def owners(suite: Suite, study: Study) -> dict[str, str]:
@@ -99,13 +95,14 @@ def _model_run(
 ) -> ModelRun:
     candidate, entry = choice.candidate, choice.candidate.entry
     common = {key: value for key, value in entry.common if key in entry.common.model_fields_set}
+    failure = choice.failure or failures.get(parts[0].job.owner)
     known = ClassifierResult(
         name=entry.name,
         plugin=entry.plugin.name,
         summary=entry.plugin.summary,
         options=suite.plain(dict(candidate.options) | common | {"plugin": entry.plugin.name}),
         trains=candidate.traits.trains,
-        failure=choice.failure or failures.get(parts[0].job.owner),
+        failure=failure and Failure(**{key: suite.without_folders(text) for key, text in failure}),
         seeds=list(candidate.seeds) if candidate.traits.random else [],
         trials=choice.trials,
     )
@@ -115,6 +112,7 @@ def _model_run(
 
 
 def _saved_model(parts: list[Part]) -> Path | None:
-    job = parts[0].job
+    """The first seed's fit on the most rows: under cross-validation, on all of them."""
+    job = max((part.job for part in parts), key=lambda job: len(job.train or ()))
     folder = job.cache.path("models", job.key)
     return folder if files_in(folder) else None

@@ -43,11 +43,6 @@ def cross_validation(split: Split, count: int, seed: int = 0) -> Dataset:
     return Dataset({"test": split}, notes=(note,), made=("test",), folds=parts)
 
 
-def folds(split: Split, count: int, seed: int = 0) -> Integers:
-    """Each row's fold, from 0."""
-    return _assign(_Units.of(split, seed), (1 / count,) * count)
-
-
 def hold_out(split: Split, fraction: float, seed: int = 0) -> tuple[Split, Split]:
     """The rest, and about `fraction` of the rows. A class's only row stays with the rest."""
     parts = _assign(_Units.of(split, seed), (1 - fraction, fraction))

@@ -14,6 +14,8 @@ from .escaping import file_name
 from .results import FORMAT, Results
 
 RESULTS_FILE = "results.json"
+FAILED = "failed"
+"""Where a run in which every classifier failed goes, within an earlier run's folder."""
 STAMP = b"harness.results"
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from . import diagnostics
-from .dataset import Dataset
+from .dataset import Dataset, Split
 from .errors import UserError, under
 from .evidence import Truth
 from .labels import LabelMap
@@ -107,11 +107,15 @@ def traits_of(plugin: ClassifierPlugin, options: Options, dataset: Dataset) -> T
     if isinstance(plugin.traits, Traits):
         return plugin.traits
     try:
-        return plugin.traits(options, dataset)
+        return plugin.traits(options, replace(dataset, splits=_without_held_out_labels(dataset)))
     except UserError:
         raise
     except Exception as error:
         raise UserError(f"The plugin {plugin.name!r} failed: {error!r}") from error
+
+
+def _without_held_out_labels(dataset: Dataset) -> dict[str, Split]:
+    return {n: s if n == "train" else replace(s, labels=None) for n, s in dataset.splits.items()}
 
 
 def _candidate(
@@ -128,7 +132,7 @@ def _candidate(
     if entry.common.sweep and (dev is None or dev.labels is None):
         raise UserError(
             "A sweep is chosen on a labelled dev split, and this dataset has none. "
-            "Give it one, or a split in place of cross-validation."
+            "Give it one or, in place of cross-validation, set `folds = 0`."
         )
     default = CHEAP_SEEDS[:1] if traits.costly else CHEAP_SEEDS
     seeds = tuple(entry.common.seeds or suite_seeds or default) if traits.random else (0,)

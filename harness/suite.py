@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import sys
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from pydantic import BaseModel
 from .errors import UserError, nearest, under
 from .options import Options, validate
 from .plugin import ClassifierPlugin, DatasetPlugin, Reporter
-from .references import Reference
+from .references import Reference, paths_in
 from .registry import Registry
 from .settings import CommonOptions, Settings
 
@@ -76,12 +77,26 @@ class Suite:
         }
         return self.plain(dict(self.settings) | filled)
 
+    def paths(self) -> list[Path]:
+        """Every file and folder that it names."""
+        tables = [(entry.common, entry.trials) for entry in self.classifiers.values()]
+        return paths_in([self.settings, tables, [d.options for d in self.datasets.values()]])
+
+    def without_folders(self, text: str) -> str:
+        """An error or a traceback, less the folders of this machine."""
+        libraries = sorted((entry for entry in sys.path if entry), key=len, reverse=True)
+        ours = [str(Path(__file__).parents[1])]
+        for folder in (str(self.folder), *libraries, *ours):
+            text = text.replace(f"{folder}{os.sep}", "") if len(folder) > 1 else text
+        return text.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
+
     def plain(self, value: Any) -> Any:
         """`value` in JSON's types. Paths are relative: a shared report names no home folder."""
         if isinstance(value, Reference):
             return str(replace(value, source=self.plain(value.source)))
         if isinstance(value, Path):
-            return Path(os.path.relpath(value, self.folder)).as_posix()
+            nearby = value.is_relative_to(self.folder.parent) and len(self.folder.parts) > 2
+            return os.path.relpath(value, self.folder) if nearby else f"…/{value.name}"
         if isinstance(value, BaseModel | Mapping):
             return {str(key): self.plain(item) for key, item in dict(value).items()}
         if isinstance(value, list | tuple):
@@ -140,6 +155,8 @@ def _build(values: Mapping[str, Any], default_name: str, folder: Path) -> Suite:
     settings = validate(Settings, values, folder=folder)
     registry = Registry.load(settings.plugins)
     for kind, tables in (("datasets", settings.datasets), ("classifiers", settings.classifiers)):
+        if not all(name.strip() for name in tables):
+            raise UserError(f"{kind}: a table has an empty name.")
         if len({name.casefold() for name in tables}) < len(tables):
             raise UserError(f"{kind}: two names differ only in case, so would share their files.")
     datasets = {

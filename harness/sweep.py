@@ -62,7 +62,7 @@ def _best(
             options={k: suite.plain(v) for k, v in c.options if k in c.entry.common.sweep},
             dev_score=score,
             chosen=index == best,
-            error=failure.message if failure else None,
+            error=suite.without_folders(failure.message) if failure else None,
         )
         for index, (c, score, failure) in enumerate(zip(candidates, scores, failed, strict=True))
     ]

@@ -1,11 +1,11 @@
 """A plugin file of small classifiers, some of which misbehave on purpose."""
 
+import errno
 import json
 import os
 import time
 from collections import Counter
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
@@ -18,7 +18,8 @@ class ToyOptions(harness.Options):
     pause: float = 0.0
     costly: bool = False
     log: str = ""
-    fault: Literal["", "raise", "crash", "hang", "short", "nan", "label", "print", "disk"] = ""
+    exports: bool = False
+    fault: str = ""
 
 
 class Toy(harness.Classifier[ToyOptions]):
@@ -63,14 +64,21 @@ class Toy(harness.Classifier[ToyOptions]):
                 return ["maybe"] * len(answers)
             case "print":
                 print("chatter")
-            case "disk":
-                Path("/dev/full").write_text("x")
+            case "fork":
+                if os.fork():
+                    os.abort()
+                time.sleep(600)
         return answers
 
     def explain(self, texts):
         return [harness.Explanation("toy", t.split(), [1.0] * len(t.split())) for t in texts]
 
+    def facts(self):
+        return harness.Facts(history=[{"epoch": None}] if self.options.fault == "facts" else [])
+
     def save(self, folder):
+        if self.options.fault == "disk":
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         np.savez(folder / "toy.npz", words=self.words, table=self.table)
 
     def load(self, folder):
@@ -79,7 +87,10 @@ class Toy(harness.Classifier[ToyOptions]):
 
 
 def toy_traits(options, dataset):
-    return harness.Traits(random=options.noise > 0, costly=options.costly, fingerprint="")
+    assert dataset.splits["test"].labels is None
+    return harness.Traits(
+        random=options.noise > 0, costly=options.costly, exports=options.exports, fingerprint=""
+    )
 
 
 class RuleOptions(harness.Options):

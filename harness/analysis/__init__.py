@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..diagnostics.settings import DiagnosticSettings
 from ..digests import digest, source_digest
-from ..identity import library_version
+from ..execution.code import library_version
 from ..results import DatasetResult
 from ..session import Session
 from ..study import Study

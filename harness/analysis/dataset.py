@@ -11,6 +11,7 @@ from ..results import DatasetResult, SplitInfo
 from ..study import Study
 from ..suite import Suite
 from .classifier import classifier_result
+from .leaks import with_seen
 from .learning import with_worth
 from .ranking import rankings
 from .runs import ModelRun
@@ -23,6 +24,7 @@ def dataset_result(suite: Suite, study: Study, runs: Sequence[ModelRun]) -> Data
     target = suite.settings.target_accuracy
     classifiers = with_worth([classifier_result(study, run, target) for run in runs], study)
     diagnostics = diagnose(suite.settings, evidence, study.metrics, suite.registry)
+    classifiers = [with_seen(study, model, diagnostics.audit) for model in classifiers]
     return DatasetResult(
         name=study.name,
         plugin=study.plugin,

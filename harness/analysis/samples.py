@@ -9,6 +9,7 @@ from ..evidence import Predicted
 from ..plan import EXPLAINED_IN_TRAIN, sampling_order
 from ..results import Answer, Sample, SampleRow
 from ..study import Study
+from ..wording import shorten
 from .runs import ModelRun
 
 MOST_ROWS = 2_000
@@ -40,7 +41,7 @@ def sample(study: Study, split: str, runs: Sequence[ModelRun]) -> Sample:
         rows=[
             SampleRow(
                 id=rows.ids[row],
-                text=_cut(rows.texts[row]),
+                text=shorten(rows.texts[row], TEXT_CHARACTERS),
                 label=truth.labels[truth.codes[row]],
                 answers={
                     name: _answer(fit, row, truth.labels, explained[name].get(row))
@@ -52,10 +53,6 @@ def sample(study: Study, split: str, runs: Sequence[ModelRun]) -> Sample:
     )
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= TEXT_CHARACTERS else text[: TEXT_CHARACTERS - 1] + "…"
-
-
 def _answer(fit: Predicted, row: int, labels: Sequence[str], why: Explanation | None) -> Answer:
     code = fit.codes[row]
     confidence = (
@@ -64,5 +61,6 @@ def _answer(fit: Predicted, row: int, labels: Sequence[str], why: Explanation | 
     if why is not None:
         part = slice(EXPLAINED_TOKENS)
         trace = {name: values[part] for name, values in why.trace.items()}
-        why = Explanation(why.method, list(map(_cut, why.tokens[part])), why.scores[part], trace)
+        tokens = [shorten(token, TEXT_CHARACTERS) for token in why.tokens[part]]
+        why = Explanation(why.method, tokens, why.scores[part], trace)
     return Answer(label=labels[code], confidence=confidence, explanation=why)

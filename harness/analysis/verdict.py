@@ -1,15 +1,13 @@
 """The answer in plain sentences, each computed from the data."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from ..results import Audit, ClassifierResult, Estimate, Pair, Ranking
+from ..results import ClassifierResult, Estimate, Pair, Ranking
 from ..study import Study
+from ..wording import p_value, series
 from .cautions import MISMAPPED
-
-
-def _names(names: Sequence[str], word: str = "and") -> str:
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} {word} {names[-1]}"
+from .leaks import Leak
 
 
 def _interval(estimate: Estimate, sign: int = 1) -> str:
@@ -25,7 +23,7 @@ class Verdict:
     split: str
     rankings: Mapping[str, Ranking]
     results: Mapping[str, ClassifierResult]
-    audit: Audit
+    leaks: Mapping[str, Leak]
 
     @property
     def ranking(self) -> Ranking:
@@ -39,11 +37,12 @@ class Verdict:
         leader = self.ranking.leader
         if leader is None:
             nobody = f"No classifier has a {self.metric} on {self.split}."
-            return list(self._unverified()) or [nobody]
+            return list(self._barred()) or [nobody]
         if self.split == "train":
             return [
                 f"{leader} scores best on train, with {self._score(leader)}. Models that train "
-                "have seen these rows, so this shows fit and not quality."
+                "have seen these rows, and those that came trained may have, so this shows fit "
+                "and not quality."
             ]
         rivals = [
             pair
@@ -52,15 +51,19 @@ class Verdict:
         ]
         return [
             *self._lead(leader, rivals),
-            *self._unverified(),
+            *self._barred(),
+            *self._unranked(),
             *self._mismapped(),
             *self._flattered(leader),
             *self._one_seed([leader, *(pair.second for pair in rivals[:1])]),
-            *self._agreement(leader),
+            *self._agreement(leader, rivals),
         ]
 
+    def _estimate(self, name: str, split: str | None = None) -> Estimate:
+        return self.results[name].splits[split or self.split].scores[self.metric]
+
     def _score(self, name: str) -> str:
-        estimate = self.results[name].splits[self.split].scores[self.metric]
+        estimate = self._estimate(name)
         return f"{self.metric} {estimate.value:.3f} ({_interval(estimate)})"
 
     def _lead(self, leader: str, rivals: list[Pair]) -> Iterator[str]:
@@ -68,22 +71,20 @@ class Verdict:
         if not rivals:
             yield f"{leader} has {self._score(leader)} on {where}."
             return
-        nearest, tied = rivals[0], self.ranking.tied
-        sign = 1 if self.study.metrics[0].higher_is_better else -1
-        gap = abs(nearest.difference.value or 0)
-        p_value = "p < 0.001" if nearest.p_adjusted < 0.001 else f"p = {nearest.p_adjusted:.2g}"
-        if len(self.ranking.pairs) > 1:
-            p_value += f" after correcting for {len(self.ranking.pairs)} comparisons"
-        margin = f"by {gap:.3f} ({_interval(nearest.difference, sign)}; {p_value})"
-        if tied:
-            yield (
-                f"{leader} {'leads' if gap else 'shares the lead'} on {where} with "
-                f"{self._score(leader)}, but cannot be told apart from {_names(tied, 'or')}."
-            )
+        nearest = rivals[0]
+        gap, first = abs(nearest.difference.value or 0), self.ranking.order[0] == leader
+        among = "" if first else "Of the models that can be judged on these rows, "
+        standing = f"{'leads' if gap else 'shares the lead'} on {where} with {self._score(leader)}"
+        if self.ranking.tied:
+            tied = series(self.ranking.tied, "or")
+            claim = f"{standing}, {'but' if gap else 'and'} cannot be told apart from {tied}"
+        elif self._within_leak(leader, nearest):
+            claim = f"{standing}, but rows that it has seen may explain that"
         else:
-            yield f"{leader} is best on {where} with {self._score(leader)}, and its lead is real."
+            claim = f"is best on {where} with {self._score(leader)}, and its lead is real"
+        yield f"{among}{leader} {claim}."
         if gap:
-            yield f"It is ahead of {nearest.second} {margin}."
+            yield f"It is ahead of {nearest.second} by {gap:.3f} ({self._evidence(nearest)})."
         if not nearest.significant and nearest.detectable:
             rows = len(self.study.dataset.splits[self.split])
             yield (
@@ -91,15 +92,38 @@ class Verdict:
                 "more between the two."
             )
 
-    def _unverified(self) -> Iterator[str]:
+    def _evidence(self, pair: Pair) -> str:
+        sign = 1 if self.study.metrics[0].higher_is_better else -1
+        p, pairs = p_value(pair.p_adjusted), len(self.ranking.pairs)
+        corrected = f" after correcting for {pairs} comparisons" * (pairs > 1)
+        return f"{_interval(pair.difference, sign)}; p {'= ' * p[0].isdigit()}{p}{corrected}"
+
+    def _within_leak(self, leader: str, pair: Pair) -> bool:
+        least = min(abs(pair.difference.low or 0), abs(pair.difference.high or 0))
+        return leader in self.leaks and self.leaks[leader].explains(least)
+
+    def _barred(self) -> Iterator[str]:
         order, leader = self.ranking.order, self.ranking.leader
         for name in self.ranking.unverified:
             if leader is None or order.index(name) < order.index(leader):
-                yield (
-                    f"{name} has {self._score(name)}, but is not called the winner: it came "
-                    "trained, and may have seen these rows. Say what it was trained on with "
-                    "`trained_on` (`trained_on = []` for none of them)."
+                reason = (
+                    self._leak(name)
+                    if name in self.leaks
+                    else "came trained, and may have seen these rows. Say what it was trained on "
+                    "with `trained_on` (`trained_on = []` for none of them)"
                 )
+                yield f"{name} has {self._score(name)}, but is not called the winner: it {reason}."
+
+    def _leak(self, name: str) -> str:
+        leak = self.leaks[name]
+        clean = "" if leak.clean is None else f", and has {leak.clean:.3f} without the leaked ones"
+        return f"was trained on {leak.rows:,} of these rows{clean}"
+
+    def _unranked(self) -> Iterator[str]:
+        if unscored := [n for n in self.ranking.order if self._estimate(n).value is None]:
+            yield f"Not ranked, for want of a {self.metric}: {series(unscored)}."
+        if failed := [name for name, result in self.results.items() if result.failure]:
+            yield f"{series(failed)} failed to run."
 
     def _mismapped(self) -> Iterator[str]:
         for name in self.ranking.order:
@@ -109,30 +133,28 @@ class Verdict:
     def _flattered(self, leader: str) -> Iterator[str]:
         if self.results[leader].splits[self.split].tuned:
             yield f"{leader} was tuned on {self.split}, which flatters this score."
-        for overlap in self.audit.overlaps:
-            if (overlap.split, overlap.classifier) == (self.split, leader) and overlap.exact:
-                clean = self._clean(leader)
-                yield f"{leader} was trained on {overlap.exact:,} of these rows{clean}."
-
-    def _clean(self, name: str) -> str:
-        for clean in self.audit.clean:
-            score = clean.scores.get(self.metric, Estimate()).value
-            if (clean.split, clean.classifier) == (self.split, name) and score is not None:
-                return f"; without the leaked rows it has {self.metric} {score:.3f}"
-        return ""
+        if leader in self.leaks:
+            yield f"{leader} {self._leak(leader)}."
 
     def _one_seed(self, names: list[str]) -> Iterator[str]:
         if once := [name for name in names if len(self.results[name].seeds) == 1]:
             yield (
-                f"{_names(once)} ran with one seed, so this speaks of "
+                f"{series(once)} ran with one seed, so this speaks of "
                 f"{'that fit' if len(once) == 1 else 'those fits'} alone; another seed may differ."
             )
 
-    def _agreement(self, leader: str) -> Iterator[str]:
+    def _agreement(self, leader: str, rivals: list[Pair]) -> Iterator[str]:
+        """Among the same contenders, whether or not each could lead on dev."""
         dev = self.rankings.get("dev")
-        if self.split == "dev" or dev is None or leader not in dev.order or len(dev.order) < 2:
+        if self.split == "dev" or dev is None or not rivals or not rivals[0].difference.value:
             return
-        if dev.leader == leader:
+        contenders = {leader, *(pair.second for pair in rivals)}
+        scores = {n: self._estimate(n, "dev").value for n in dev.order if n in contenders}
+        if scores.get(leader) is None or len(scores) < 2:
+            return
+        first = next(iter(scores))
+        if scores[first] == scores[leader]:
             yield f"Dev and {self.split} agree on the leader."
-        elif dev.leader:
-            yield f"Dev and {self.split} disagree: on dev, {dev.leader} leads."
+        else:
+            tuned = ", though it was tuned there" * self.results[first].splits["dev"].tuned
+            yield f"Dev and {self.split} disagree: on dev, {first} leads{tuned}."

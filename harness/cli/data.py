@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import UserError, nearest
+from ..errors import UserError, missing_file
 from ..escaping import printable
+from ..wording import one_line, shorten
 
 if TYPE_CHECKING:
     from ..reading import FileSettings, Reading, RowSettings
 
 LABELS_SHOWN = 30
 EXAMPLES_SHOWN = 3
+NEWLINE = ("\n", "\\n")
 
 Text = Annotated[
     list[str] | None,
@@ -87,14 +89,13 @@ def init(
     data = suite.reading.dataset
     count = sum(map(len, data.splits.values()))
     for line in (*data.notes, f"Wrote {suite.path}: {count:,} rows, {len(data.labels):,} classes."):
-        print(_one_line(line))
-    print(f"Next:\n  harness run {_one_line(shlex.quote(str(suite.path)))}")
+        print(one_line(line))
+    print(f"Next:\n  harness run {one_line(shlex.quote(str(suite.path)))}")
 
 
 def _existing(path: Path) -> Path:
     if not path.exists():
-        siblings = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
-        raise UserError(f"{path} does not exist. {nearest(path.name, siblings) * bool(siblings)}")
+        raise UserError(missing_file(path))
     return path
 
 
@@ -156,17 +157,13 @@ def _lines(facts: dict[str, Any], reading: "Reading") -> list[str]:
         "Splits": [f"{name} {size:,}" for name, size in (facts["splits"] or {}).items()],
         "Classes": shares,
         "First": [
-            (f"{first.labels[at]}: " if first.labels else "") + text[:70] + "..." * (len(text) > 70)
+            (f"{first.labels[at]}: " if first.labels else "") + shorten(text, 70)
             for at, text in enumerate(first.texts[:EXAMPLES_SHOWN])
         ],
         "Notes": facts["notes"],
     }
     return [
-        f"{'' if at else title:<9}{_one_line(line)}"
+        f"{'' if at else title:<9}{printable(line).replace(*NEWLINE)}"
         for title, lines in sections.items()
         for at, line in enumerate(lines)
     ]
-
-
-def _one_line(text: str) -> str:
-    return printable(text).replace("\n", "\\n")

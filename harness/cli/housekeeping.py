@@ -30,7 +30,7 @@ def splits(
 
     check_folder(out)
     datasets, written = load_datasets(load_suite(suite)), []
-    with staged(out, print, replace_all=False) as staging:
+    with staged(out, print) as staging:
         for name, dataset in datasets.items():
             table = rows_table(dataset)
             (staging / file_name(name)).mkdir()

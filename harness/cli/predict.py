@@ -10,6 +10,7 @@ import typer
 
 from ..errors import UserError
 from ..escaping import printable, spreadsheet_safe
+from ..wording import one_line
 from .arguments import SuiteArgument
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def predict(
 
 
 def _cell(text: str) -> str:
-    return spreadsheet_safe(" ".join(printable(text).split()))
+    return spreadsheet_safe(one_line(text))
 
 
 def _explained(why: "Explanation") -> str:

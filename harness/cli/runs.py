@@ -68,6 +68,9 @@ def compare(
     metric: Annotated[
         str | None, typer.Option(help="The metric that decides. Default: the one that ranks.")
     ] = None,
+    plugin: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A plugin file with that metric.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to write. Default: NEW_DIR.")
     ] = None,
@@ -77,10 +80,9 @@ def compare(
     from .. import api
     from ..publishing import check_folder
 
-    newer = api.load(new)
-    folder = out or newer.folder or new
+    comparison = api.compare(base, new, metric, plugin or ())
+    folder = out or (new if new.is_dir() else new.parent)
     check_folder(folder)
-    comparison = api.compare(base, newer, metric)
     _render(comparison, folder, None)
     if open_:
         _open(folder / "comparison.html")

@@ -20,10 +20,11 @@ from ..results import (
     Outcome,
     Pair,
 )
+from ..wording import counted
 from .examples import excerpt, some
 from .fits import mean_score, share_right
 from .pairing import Side
-from .wording import counted, with_interval
+from .wording import with_interval
 
 ALPHA = 0.05
 SHOWN_ROWS = 25

@@ -12,10 +12,11 @@ from .. import stats
 from ..evidence import Evidence, Predicted, Truth
 from ..metric import BoundMetric, bind
 from ..results import Check, Estimate
+from ..wording import counted
 from .behaviour import Graded
 from .selection import Selection, is_under, named_slices
 from .settings import CheckSettings, DiagnosticSettings
-from .wording import counted, with_interval
+from .wording import with_interval
 
 if TYPE_CHECKING:
     from ..registry import Registry
@@ -49,12 +50,14 @@ class Checker:
 
     def run(self) -> list[Check]:
         present = [*self.evidence.models, *self.evidence.failed]
+        stored = {name for name, model in self.evidence.models.items() if model.traits.stored}
+        able = [name for name in present if name not in stored]
         return [
             self._evaluate(check, scope, name)
             for check in self.settings.checks
             if check.applies_to(self.evidence.name) and check.not_worse_than in (None, *present)
             for scope in self._scopes(check)
-            for name in check.classifier or present
+            for name in check.classifier or (able if check.behaviour else present)
             if name in present and name != check.not_worse_than
         ]
 
@@ -130,7 +133,8 @@ class Checker:
             if name in self.evidence.failed:
                 raise Unevaluable(f"{name} failed")
             if scope.truth and name not in scope.fits:
-                raise Unevaluable(f"{name} gave no answers on {scope.place}")
+                stored = ", being a file of predictions" * self.evidence.models[name].traits.stored
+                raise Unevaluable(f"{name} gave no answers on {scope.place}{stored}")
         if scope.truth is None:
             raise Unevaluable(scope.problem)
         return scope.truth

@@ -1,7 +1,8 @@
 """Compares two runs: classifiers are paired by name, and rows by identity."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from .. import stats
 from ..errors import UserError, listing
@@ -9,10 +10,10 @@ from ..evidence import Truth
 from ..metric import BoundMetric, bind
 from ..registry import Registry
 from ..results import ClassifierChange, DatasetComparison, DatasetResult, Results, RunComparison
+from ..wording import counted
 from .changes import Change
 from .fits import mean_score
 from .pairing import Side, shared_truth
-from .wording import counted
 
 _WORST_FIRST = ("regressed", "too few rows", "improved", "no clear change", "unchanged")
 
@@ -30,9 +31,11 @@ class _Paired:
     notes: list[str] = field(default_factory=list)
 
 
-def compare_runs(base: Results, new: Results, metric: str | None = None) -> RunComparison:
+def compare_runs(
+    base: Results, new: Results, metric: str | None = None, plugins: Sequence[Path] = ()
+) -> RunComparison:
     """`metric` decides what is a regression; by default it is the one that ranks the new run."""
-    registry = Registry.load()
+    registry = Registry.load(plugins)
     datasets = _same_datasets(base, new)
     paired = []
     for before, after in datasets:
@@ -104,8 +107,8 @@ def _metrics(base: Side, new: Side, wanted: str | None, registry: Registry) -> l
     try:
         return bind([first, *others], registry.metrics, labels, new.data.positive)
     except UserError as error:
-        hint = "" if wanted else " Install its plugin, or name another metric to decide by."
-        raise UserError(f"{error}{hint}") from None
+        hint = "" if wanted else " Or name another metric to decide by."
+        raise UserError(f"{error} Name a plugin file that has it with --plugin.{hint}") from None
 
 
 def _pair(base: Side, new: Side, metric: str | None, registry: Registry) -> _Paired:
@@ -167,7 +170,7 @@ def _verdict(datasets: list[DatasetComparison]) -> list[str]:
         return ["No regression: every classifier in both runs gives the same answers."]
     openings = {
         "regressed": "Significantly worse in the new run",
-        "failed": "Failed in the new run",
+        "failed": "No score in the new run",
         "too few rows": "The data are too few to tell for",
         "improved": "Significantly better",
         "gone": "Not in the new run, so not compared",

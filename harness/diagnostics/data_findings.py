@@ -4,15 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from ..dataset import Dataset
+from ..errors import listing
 from ..evidence import Evidence
 from ..metric import BoundMetric
+from ..reading.rows import named_groups
 from ..results import Audit, Finding, Overlap
+from ..wording import counted
 from .duplicates import OTHER_FOLDS
-from .wording import counted, percent
+from .wording import percent
 
 # Below this share of the rows, a fault cannot move a score by enough to matter.
 LEAST_SHARE = 0.005
 SURE = 0.95
+TINY_CLASS = 5
 
 
 def data_findings(
@@ -30,6 +34,8 @@ def data_findings(
         yield from _overlap(overlap, evidence, effect)
     yield from _balance(evidence, metric, audit)
     yield from _unseen_classes(evidence)
+    yield from _tiny_classes(evidence, metric)
+    yield from _shared_groups(evidence)
     yield from _texts(evidence.dataset, audit)
     yield from _suspects(evidence, audit)
 
@@ -38,6 +44,8 @@ def _effect(audit: Audit, split: str, classifier: str, metric: str, before: floa
     for clean in audit.clean:
         after = clean.scores[metric].value
         if (clean.split, clean.classifier) == (split, classifier) and after is not None:
+            if round(after, 4) == round(before, 4):
+                return f" Without the leaked rows, {classifier}'s {metric} stays at {after:.4f}."
             return (
                 f" Without the leaked rows, {classifier}'s {metric} goes from {before:.4f} "
                 f"to {after:.4f}."
@@ -109,6 +117,34 @@ def _unseen_classes(evidence: Evidence) -> Iterator[Finding]:
             severity=min(0.9, 0.5 + unseen.total() / len(labels)),
             text=f"Train has no row of class {unseen.most_common(1)[0][0]}{others}, so nothing "
             f"trained on it can get {counted(unseen.total(), f'{evidence.headline} row')} right.",
+        )
+
+
+def _tiny_classes(evidence: Evidence, metric: BoundMetric) -> Iterator[Finding]:
+    if not evidence.headline or metric.metric.share_right or metric.focus is not None:
+        return
+    counts = Counter(evidence.dataset.splits[evidence.headline].labels)
+    tiny = [label for label, rows in counts.items() if rows < TINY_CLASS]
+    if (share := len(tiny) / len(counts)) >= 0.1:
+        yield Finding(
+            kind="data",
+            severity=min(0.8, 0.45 + share / 2),
+            text=f"Classes with under {TINY_CLASS} {evidence.headline} rows: {listing(tiny)}. "
+            "In a mean over classes, each counts as much as a large one.",
+        )
+
+
+def _shared_groups(evidence: Evidence) -> Iterator[Finding]:
+    splits, name = evidence.dataset.splits, evidence.headline
+    if name in (None, "train") or "train" not in splits:
+        return
+    groups, trained = splits[str(name)].groups or [], named_groups(splits["train"])
+    if shared := sum(group in trained for group in groups):
+        yield Finding(
+            kind="leak",
+            severity=min(0.9, 0.45 + shared / len(groups)),
+            text=f"{counted(shared, f'{name} row')} ({percent(shared / len(groups))}) belong to a "
+            "group that is also in train, so the scores do not speak for new groups.",
         )
 
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..dataset import Dataset
 from ..results import RowRef
+from ..wording import shorten
 
 EXAMPLES = 5
 TEXT_LIMIT = 300
@@ -16,7 +17,7 @@ def excerpt(text: str, start: int = 0) -> str:
     """`text`, cut to the limit so as to show what stands at `start`."""
     if len(text) > TEXT_LIMIT and start > TEXT_LIMIT // 2:
         text = "…" + text[start - TEXT_LIMIT // 4 :]
-    return text if len(text) <= TEXT_LIMIT else text[: TEXT_LIMIT - 1] + "…"
+    return shorten(text, TEXT_LIMIT)
 
 
 def some(rows: NDArray[Any], limit: int = EXAMPLES) -> list[int]:

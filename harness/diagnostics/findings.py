@@ -8,9 +8,10 @@ from .. import stats
 from ..evidence import Evidence
 from ..metric import BoundMetric
 from ..results import Audit, BehaviourTest, Finding, Slice
+from ..wording import counted
 from .data_findings import data_findings
 from .fits import is_constant, mean_score, share_right
-from .wording import counted, percent
+from .wording import percent
 
 # Keeps a trailing model's weaknesses to its own card, off the report's first screen.
 TRAILING = 0.5

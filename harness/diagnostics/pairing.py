@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ..errors import UserError
 from ..evidence import Codes, Predicted, Truth
 from ..results import DatasetResult, Results
-from .wording import counted
+from ..wording import counted
 
 _SAME_ROWS = "Score both on the same rows: run the base's classifiers again on the new data."
 

@@ -44,7 +44,7 @@ def score_slices(
     tested = list(zip(named, p_values, strict=True))
     if settings.audit.find_slices:
         tested += search(test, candidate_slices(rows), tested)
-    return [
+    slices = [
         Slice(
             name=part.name,
             description=part.description,
@@ -60,6 +60,7 @@ def score_slices(
         )
         for part, adjusted in tested
     ]
+    return [part for part in slices if part.weak_for or part.origin != "found"]
 
 
 def score_on(rows: Codes, metric: BoundMetric, truth: Truth, fits: Sequence[Predicted]) -> Estimate:
@@ -116,5 +117,5 @@ def _weaknesses(
 ) -> Iterator[tuple[str, Weakness]]:
     if adjusted.min() < ALPHA:
         for name, p, inside, outside in zip(models, adjusted, *test.rates(rows), strict=True):
-            if p < ALPHA and inside > outside:
+            if p < ALPHA and inside >= LEAST_RATIO * outside:
                 yield name, Weakness(error_rate=inside, elsewhere=outside, p_adjusted=p)

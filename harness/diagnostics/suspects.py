@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import softmax
 
 from ..evidence import Answers, Codes, Evidence, Predicted
 from ..results import Suspect
@@ -93,12 +94,7 @@ def pool(opinions: Sequence[Floats], labels: Codes) -> tuple[Floats, Floats]:
     total = np.zeros(opinions[0].shape)
     for weight, values in zip(weights, opinions, strict=True):
         total += weight * values
-    return _softmax(total), weights
-
-
-def _softmax(scores: Floats) -> Floats:
-    values = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return values / values.sum(axis=1, keepdims=True)
+    return softmax(total, axis=1), weights
 
 
 def _fit_weights(opinions: Floats, labels: Codes) -> Floats:
@@ -109,7 +105,7 @@ def _fit_weights(opinions: Floats, labels: Codes) -> Floats:
     equal = np.full(models, 1 / models)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        pooled = _softmax(np.tensordot(weights, opinions, 1))
+        pooled = softmax(np.tensordot(weights, opinions, 1), axis=1)
         if_right = (1 - NOISE) * pooled[np.arange(rows), labels]
         likelihood = if_right + NOISE / classes
         slopes = (own - np.einsum("mrc,rc->mr", opinions, pooled)) @ (if_right / likelihood)

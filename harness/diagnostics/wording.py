@@ -1,6 +1,5 @@
 """Figures as the diagnostics' sentences give them."""
 
-from ..reading.table import counted as counted
 from ..results import Estimate
 
 

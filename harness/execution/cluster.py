@@ -4,19 +4,23 @@ import shutil
 import threading
 import uuid
 import warnings
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 from distributed import Client, Future, as_completed, get_worker
+from distributed.comm import CommClosedError
 from loky import cpu_count
 
-from .. import __version__
 from ..cache import Cache, cache_dir
 from ..digests import digest
 from ..errors import UserError
 from ..results.classifier import Failure
+from ..wording import series
+from .code import code_of
 from .job import Job, Listener
 from .local import LocalExecutor, threads_for
 from .process import Worker
@@ -56,6 +60,15 @@ class ClusterExecutor:
         jobs = [job for job in jobs if not job.recipe.traits.stored]
         if not jobs:
             return failures
+        try:
+            return failures | self._spread(jobs, listener)
+        except (CommClosedError, CancelledError):
+            raise UserError(
+                "The scheduler is gone. Finished jobs are kept: start it, and run again."
+            ) from None
+
+    def _spread(self, jobs: list[Job], listener: Listener) -> dict[str, Failure]:
+        failures: dict[str, Failure] = {}
         for job in jobs:
             listener.say(job, "waiting for the cluster")
         self._client.wait_for_workers(1)
@@ -95,7 +108,11 @@ class ClusterExecutor:
                 self._client.submit(
                     _work,
                     *(cloudpickle.dumps(part), self._inputs[job.owner], model),
-                    *(self._run, __version__, _neighbours(workers)),
+                    *(
+                        self._run,
+                        code_of(job.recipe.plugin, job.recipe.traits),
+                        _neighbours(workers),
+                    ),
                     pure=False,
                     resources={GPU: 1} if on_gpu else None,
                 ): part
@@ -109,8 +126,10 @@ class ClusterExecutor:
 
     def close(self) -> None:
         self._local.close()
-        self._client.cancel(list(self._tasks))
-        self._client.run(_clean_up, self._run, on_error="ignore")
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.cancel(list(self._tasks))
+                self._client.run(_clean_up, self._run, on_error="ignore")
         self._client.close()
 
 
@@ -125,6 +144,8 @@ def _neighbours(workers: Any) -> dict[str, int]:
 def _result(future: Future) -> tuple[Failure | None, Entries]:
     try:
         return future.result()
+    except CancelledError:
+        raise
     except Exception as error:
         return Failure(message=f"The cluster could not run it: {error!r}"), {}
 
@@ -140,13 +161,15 @@ def _work(
     inputs: Files,
     model: Entries,
     run: str,
-    version: str,
+    code: dict[str, str | None],
     neighbours: dict[str, int],
 ) -> tuple[Failure | None, Entries]:
     """On a Dask worker: do the job in a child process, and return the entries that it made."""
-    if version != __version__:
-        return Failure(message=f"A worker has harness {__version__}, not {version}."), {}
     job: Job = cloudpickle.loads(payload)
+    own = code_of(job.recipe.plugin, job.recipe.traits)
+    # Its answers are cached under the client's code, so they must come from that code.
+    if other := [name for name in own if name in code and own[name] != code[name]]:
+        return Failure(message=f"A worker has another version of {series(other)}."), {}
     host = get_worker()
     scratch = Path(host.local_directory, run)
     cache = Cache(cache_dir() if job.keep else scratch / "cache")

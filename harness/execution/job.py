@@ -29,6 +29,8 @@ class Recipe:
     aliases: Mapping[str, str]
     preprocess: list[str | Reference]
     depends_on: list[Path]
+    folder: Path
+    """The suite's, where the user's modules are looked for."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Shard:
     """How many rows to explain: the first in `order` whose answer is not `truth`."""
     order: NDArray[np.int64] | None = None
     truth: NDArray[np.int64] | None = None
-    """For choosing those rows. It never reaches the classifier."""
+    """For choosing those rows. The classifier is shown the rows, once it has answered them."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ class Job:
         """What the cache lacks of this job, if anything."""
         shards = [shard for shard in self.shards if not self.cache.get("predictions", shard.key)]
         finished = not shards and self.cache.get("fits", self.key)
-        if finished and (not self.recipe.traits.exports or self.cache.get("models", self.key)):
+        self.cache.touch("models", self.key)
+        exported = self.train is not None and self.recipe.traits.exports
+        if finished and (not exported or self.cache.get("models", self.key)):
             return None
         return replace(self, shards=shards)
 

@@ -7,6 +7,7 @@ The pickles on its pipes pass between a parent and its own child, and are never 
 import errno
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
@@ -20,11 +21,13 @@ from typing import IO, Any
 import cloudpickle
 import psutil
 
+from ..cache import CacheFull, says_disk_is_full
 from ..errors import UserError
 from ..results.classifier import Failure
 from .job import Job, Listener
 
 THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS", "RAYON")
+LOW_DISK = 2 << 30
 
 
 class Worker:
@@ -107,11 +110,10 @@ def _listen(pipe: IO[bytes], job: Job, listener: Listener, timer: threading.Time
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:
-    if process.poll() is None:
-        with suppress(psutil.Error):
-            for child in psutil.Process(process.pid).children(recursive=True):
-                child.kill()
-        process.kill()
+    """With all that it started. Until it is waited for, its number is still its own."""
+    if process.returncode is None:
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
     process.wait()
 
 
@@ -143,7 +145,14 @@ def _die_with(parent: int) -> None:
         watched = psutil.Process(parent)
         while watched.is_running() and watched.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.2)
-    os._exit(1)
+    os.killpg(0, signal.SIGKILL)
+
+
+def _out_of_room(error: BaseException, job: Job) -> bool:
+    """In the cache: for an entry, or for a checkpoint in a job's workspace."""
+    return isinstance(error, CacheFull) or (
+        says_disk_is_full(error) and shutil.disk_usage(job.cache.root).free < LOW_DISK
+    )
 
 
 def _attempt(inbox: IO[bytes], send: Callable[..., None]) -> None:
@@ -151,14 +160,15 @@ def _attempt(inbox: IO[bytes], send: Callable[..., None]) -> None:
 
     payload, threads, stop_when_saved = pickle.load(inbox)
     send("started")
+    job = None
     try:
         job = pickle.loads(payload)
         del payload
         _limit_threads(threads)
+        sys.path += {str(job.recipe.folder)}.difference(sys.path)
         execute(job, threads, lambda m: send("say", m), lambda: send("advance"), stop_when_saved)
     except (Exception, SystemExit) as error:
-        # Libraries that write files wrap this error in types of their own, but keep its words.
-        if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
+        if job and _out_of_room(error, job):
             send("disk full")
         else:
             kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
@@ -170,7 +180,10 @@ def _attempt(inbox: IO[bytes], send: Callable[..., None]) -> None:
 def serve() -> None:
     # The pipes move aside, so that a classifier's `print` goes to stderr.
     inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    # A helper that a classifier forks must not hold the pipe open when this process is gone.
+    os.register_at_fork(after_in_child=lambda: os.dup2(nothing, outbox.fileno()))
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     threading.Thread(target=_die_with, args=(int(sys.argv[1]),), daemon=True).start()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from ..classifier import Explanation, Facts
 from ..evidence import Predicted
@@ -16,6 +16,8 @@ EXPLANATIONS = TypeAdapter(Explanations)
 
 
 class FitRecord(Record):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
     facts: Facts
     labels: list[str]
     """The model's own."""
@@ -24,7 +26,8 @@ class FitRecord(Record):
     threads: int
 
     def write(self, folder: Path) -> None:
-        (folder / "fit.json").write_text(self.model_dump_json(), encoding="utf-8")
+        (folder / "fit.json").write_text(self.model_dump_json(warnings=False), encoding="utf-8")
+        self.read(folder)  # Facts of the wrong type fail their own classifier, and not the run.
 
     @classmethod
     def read(cls, folder: Path) -> "FitRecord":

@@ -1,15 +1,12 @@
 """Moves a job's files and cache entries between machines that share no disk."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-from pydantic import BaseModel
 
 from ..cache import Cache
 from ..digests import files_in
-from ..references import Reference
+from ..references import map_paths, paths_in
 from .job import Recipe
 
 Files = dict[str, bytes]
@@ -44,33 +41,14 @@ def _below_root(path: Path) -> str:
 
 def pack_inputs(recipe: Recipe) -> Files:
     """Every file that the recipe names, under its whole path, so that neighbours stay so."""
-    files: Files = {}
-
-    def add(path: Path) -> Path:
-        for file in files_in(path) if path.is_dir() else [path]:
-            files[_below_root(file)] = file.read_bytes()
-        return path
-
-    _with_paths(recipe, add)
-    return files
+    return {
+        _below_root(file): file.read_bytes()
+        for path in paths_in([recipe.options, recipe.preprocess, recipe.depends_on])
+        for file in (files_in(path) if path.is_dir() else [path])
+    }
 
 
 def relocated(recipe: Recipe, root: Path) -> Recipe:
     """The recipe for a machine on which `pack_inputs` was written out under `root`."""
-    return _with_paths(recipe, lambda path: root / _below_root(path))
-
-
-def _with_paths(recipe: Recipe, change: Callable[[Path], Path]) -> Recipe:
-    def walk(value: Any) -> Any:
-        if isinstance(value, Path):
-            return change(value)
-        if isinstance(value, Reference):
-            return replace(value, source=walk(value.source))
-        if isinstance(value, BaseModel):
-            return value.model_copy(update=walk(dict(value)))
-        if isinstance(value, Mapping):
-            return {key: walk(item) for key, item in value.items()}
-        return type(value)(map(walk, value)) if type(value) in (list, tuple) else value
-
-    parts = {name: walk(getattr(recipe, name)) for name in ("options", "preprocess", "depends_on")}
-    return replace(recipe, **parts)
+    parts = {name: getattr(recipe, name) for name in ("options", "preprocess", "folder")}
+    return replace(recipe, **map_paths(parts, lambda path: root / _below_root(path)))

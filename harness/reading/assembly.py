@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 
 from ..dataset import Dataset, Split
 from ..errors import UserError, listing, nearest
+from ..wording import counted
 from . import classes
 from .classes import Classes, class_key
 from .columns import Columns, choose
 from .formats import read_table
 from .limits import MAX_CLASSES
-from .rows import UNGROUPED, check_unique, rows_of
+from .rows import check_unique, named_groups, rows_of
 from .settings import FileSettings, RowSettings, split_name
-from .table import Table, counted
+from .table import Table
 
 # What Hugging Face writes where labels are withheld.
 WITHHELD = "-1"
@@ -88,7 +89,12 @@ def read_splits(
         if twice := [split for split in new if split in parts]:
             raise UserError(f"The split {twice[0]!r} is both in the split column and a file.")
         parts |= new
-    return Reading(_labelled(parts, settings, notes), tables, columns)
+    rival = None if settings.id else next(filter(None, map(_rival_ids, tables.values())), None)
+    if rival:
+        notes.append(
+            f'Ids are row numbers, which differ from {rival!r}; `id = "{rival}"` uses those.'
+        )
+    return Reading(replace(_labelled(parts, settings, notes), rival_ids=rival), tables, columns)
 
 
 def _inferred(table: Table, chosen: Columns, settings: RowSettings) -> Iterator[str]:
@@ -96,11 +102,13 @@ def _inferred(table: Table, chosen: Columns, settings: RowSettings) -> Iterator[
         yield f"The text is taken from the column {chosen.text[0]!r}."
     if settings.label is None and chosen.label and chosen.label.casefold() != "label":
         yield f"The label is taken from the column {chosen.label!r}."
-    if settings.id is None and (own := table.find("id")):
-        # Another system's answers could then be joined to the wrong rows, and nothing would fail.
-        ids = table.keys(own) if table.sample(own, 1)[0].isdecimal() else []
-        if "0" in ids and ids != list(map(str, range(len(ids)))):
-            yield f'Ids are row numbers, which differ from {own!r}; `id = "{own}"` uses those.'
+
+
+def _rival_ids(table: Table) -> str | None:
+    """An `id` column that holds the rows' numbers in another order."""
+    own = table.find("id")
+    ids = table.keys(own) if own and table.sample(own, 1)[0].isdecimal() else []
+    return own if "0" in ids and ids != list(map(str, range(len(ids)))) else None
 
 
 def _by_split_column(whole: _Part, notes: list[str]) -> dict[str, _Part]:
@@ -232,8 +240,7 @@ def _across_splits(splits: Mapping[str, Split]) -> Iterator[str]:
     train = splits.get("train")
     if train is None or train.labels is None or len(splits) == 1:
         return
-    taught, groups = set(train.labels), set(train.groups or ())
-    groups = {group for group in groups if not group.startswith(UNGROUPED)}
+    taught, groups = set(train.labels), named_groups(train)
     for name, split in splits.items():
         own = set(split.labels or ())
         if own and not own & taught:

@@ -16,11 +16,12 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from ..errors import UserError
+from ..wording import counted
 from .columns import is_familiar, is_id_name
 from .header import SAMPLE_ROWS, Grid, filled, find_layout, named_row
 from .limits import MAX_TEXT_CHARACTERS, check_cells
 from .settings import Column, FileSettings
-from .table import Table, counted, name_key
+from .table import Table, name_key
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "|"}
 # For a file of one column: a character that text does not hold.

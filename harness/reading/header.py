@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..errors import UserError, listing
+from ..wording import counted
 from .columns import is_familiar, is_number
 from .settings import Column
-from .table import counted, name_key
+from .table import name_key
 
 Grid = Sequence[Sequence[str]]
 SAMPLE_ROWS = 5_000

@@ -9,11 +9,12 @@ import numpy as np
 
 from ..digests import files_in
 from ..errors import UserError, listing
+from ..wording import counted
 from .columns import is_familiar
 from .content import as_utf8, read_bytes, suffix_of
 from .limits import check_size
 from .settings import SPLIT_SPELLINGS, Column, PairedFiles
-from .table import Table, as_text, counted, name_key, table_of
+from .table import Table, as_text, name_key, table_of
 
 FASTTEXT = re.compile(r"(?<!\S)__label__(\S*)\s?")
 LINE_FORMS = {"pipes": rb'^[^,;\t|"]*\t?\|\|\|', "fasttext": rb"(^|\s)__label__"}

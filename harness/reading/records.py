@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError, listing
+from ..wording import counted
 from .limits import check_cells
 from .settings import SPLIT_SPELLINGS, Column
 from .sheets import grid_table
-from .table import Table, as_text, counted, name_key, table_of
+from .table import Table, as_text, name_key, table_of
 
 # Numbers stay as they were written, so that a text `1e3` or a long id is not changed.
 DECODER = json.JSONDecoder(

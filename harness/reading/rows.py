@@ -29,6 +29,11 @@ def read_texts(
     return _texts(table, choose_text(table, text, set()))
 
 
+def named_groups(split: Split) -> set[str]:
+    """Its groups, less the rows that name none."""
+    return {group for group in set(split.groups or ()) if not group.startswith(UNGROUPED)}
+
+
 def rows_of(table: Table, columns: Columns) -> Split:
     """Every row, with its label as the file spells it."""
     ids = _ids(table, columns.id)

@@ -83,7 +83,7 @@ def _by_split(paths: list[Path]) -> dict[str, Path]:
     if "train" not in found:
         raise UserError(
             f"Cannot tell which of {listing(map(str, paths))} to train on. Put train, dev and test "
-            "in the files' names, or give one file to be divided."
+            "in the files' names as words, as in my_train.csv, or give one file to be divided."
         )
     return {"train": found["train"], **found}
 

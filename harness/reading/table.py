@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..errors import UserError, listing, nearest
+from ..wording import counted
 from .settings import Column
 
 _HALF_PAIR = re.compile("[\ud800-\udfff]")
@@ -24,10 +25,6 @@ _compose = partial(unicodedata.normalize, "NFC")
 def name_key(name: str) -> str:
     """What the spellings of one column's name share: `Review Text ` and `review_text`."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class Ranking(Record):
     tied: list[str]
     """Those that cannot be told apart from the leader."""
     unverified: list[str]
-    """Those that came trained and may have seen these rows, so cannot lead."""
+    """Those that came trained and have or may have seen these rows, so cannot lead."""
     pairs: list[Pair]
     """Every pair, the better one first. Empty on the train split."""
     verdict: list[str]

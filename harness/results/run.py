@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import PrivateAttr
 
 from ..errors import UserError, nearest
+from ..escaping import printable
 from .base import Record
 from .dataset import DatasetResult
 
@@ -147,7 +148,7 @@ class Results(Record):
 
     def __repr__(self) -> str:
         table = self.leaderboard.to_string(index=False, float_format="{:.4f}".format)
-        return "\n".join([table, *self._sentences()])
+        return printable("\n".join([table, *self._sentences()]))
 
     __str__ = __repr__
 

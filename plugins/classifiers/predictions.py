@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,10 +76,10 @@ class Answers:
 
 
 def read_answers(
-    source: Any, options: PredictionsOptions, labels: tuple[str, ...], aliases: Mapping[str, str]
+    split: str, options: PredictionsOptions, labels: tuple[str, ...], aliases: Mapping[str, str]
 ) -> Answers:
     wanted = (*PREDICTION_NAMES, *(f"p_{name}" for name in (*labels, *aliases)))
-    table = reading.read_table(source, options, wanted)
+    table = _one_fit(reading.read_table(options.sources()[split], options, wanted), split)
     scores = {name: found[1] for name in table.names if (found := SCORE_NAME.fullmatch(name))}
     answer = next(filter(None, map(table.find, PREDICTION_NAMES)), None)
     if answer is None and not scores:
@@ -98,6 +97,16 @@ def read_answers(
         None if values is None else [names[value] for value in values],
         _completed(table, columns, labels),
     )
+
+
+def _one_fit(table: "reading.Table", split: str) -> "reading.Table":
+    """Of a run's own predictions file: this split, from the first seed's fit on all of train."""
+    names = ("split", "train_size", "seed")
+    if not set(names) <= set(table.names):
+        return table
+    fits = list(zip(*map(table.keys, names), strict=True))
+    first = next((fit for fit in fits if fit[:2] == (split, "")), None)
+    return table.take(np.flatnonzero([fit == first for fit in fits])) if first else table
 
 
 def _only_answer_column(table: "reading.Table") -> str:
@@ -164,8 +173,8 @@ class Predictions(harness.Classifier[PredictionsOptions]):
     def __init__(self, options: PredictionsOptions, context: harness.Context) -> None:
         super().__init__(options, context)
         self.files = {
-            split: read_answers(source, options, context.labels, context.aliases)
-            for split, source in options.sources().items()
+            split: read_answers(split, options, context.labels, context.aliases)
+            for split in options.sources()
         }
         columns = [name for answers in self.files.values() for name in answers.probabilities]
         self.labels = list(dict.fromkeys(columns)) or context.labels
@@ -190,12 +199,13 @@ def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Tra
     if not options.sources():
         raise harness.UserError('Give a file for at least one split, as in test = "theirs.csv".')
     names: list[str] = []
-    for split, source in options.sources().items():
+    for split in options.sources():
         if split not in dataset.splits:
             hint = harness.nearest(split, dataset.splits)
             raise harness.UserError(f"The dataset has no split {split!r}. {hint}")
-        answers = read_answers(source, options, dataset.labels, dataset.aliases)
+        answers = read_answers(split, options, dataset.labels, dataset.aliases)
         used = answers.positions(split, dataset.splits[split].ids)
+        _check_rival_ids(answers, split, dataset)
         _check_spare_rows(answers, used, split, dataset)
         _check_texts(answers, used, dataset.splits[split])
         names += answers.names()
@@ -207,6 +217,17 @@ def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Tra
         # The core digests the files and this module, but not the reader.
         fingerprint=harness.source_digest(reading.__file__),
     )
+
+
+def _check_rival_ids(answers: Answers, split: str, dataset: harness.Dataset) -> None:
+    """Where both numberings fit, only the texts can show which one the file uses."""
+    column, table = dataset.rival_ids, answers.table
+    if column and answers.own_ids(dataset.splits[split].ids) and not table.find("text"):
+        raise harness.UserError(
+            f"{table.source}: its ids could be row numbers or the data's own column {column!r}, "
+            f'which differ. For that column, set id = "{column}" in the dataset\'s table; for row '
+            "numbers, add a `text` column to this file."
+        )
 
 
 def _check_texts(answers: Answers, used: NDArray[np.int64], rows: harness.Split) -> None:

@@ -47,7 +47,15 @@ def load(options: FilesOptions) -> harness.Dataset:
         )
     names = [Path(table.source).name for table in read.tables.values() if table.format != "table"]
     about = harness.About(description=f"Read from {', '.join(names) or 'a DataFrame'}.")
-    return divided(replace(data, about=about), "path", options)
+    return divided(replace(data, about=about, submission=_submission(read)), "path", options)
+
+
+def _submission(read: reading.Reading) -> harness.Submission:
+    """In the files' own terms. Row numbers are not headed `id` beside a column of that name."""
+    chosen = next(iter(read.columns.values())).id
+    other = any(table.find("id") for table in read.tables.values())
+    values = {name: value for value, name in read.dataset.aliases.items()}
+    return harness.Submission(chosen or ("row" if other else "id"), values=values)
 
 
 @harness.hookimpl

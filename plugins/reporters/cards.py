@@ -4,11 +4,11 @@ import re
 
 import harness
 from harness.results import ClassifierResult, DatasetResult, Results
+from harness.wording import one_line
 
 from .content.card import card
 from .content.scores import splits_of
 from .document import Section, as_markdown
-from .formatting import one_line
 
 TASK = "text-classification"
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 import harness
 from harness.results import Estimate
+from harness.wording import shorten
 
-from .formatting import backticks, interval, markdown_code, markdown_text, number, shorten
+from .formatting import backticks, interval, markdown_code, markdown_text, number
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,12 +50,15 @@ def _write_submissions(folder: Path, data: DatasetResult, model: str, table: pa.
     for split, info in data.splits.items():
         # The first seed's rows come first.
         if info.label_counts is None and len(rows := _where(table, split).slice(0, info.rows)):
-            answers = (form.values.get(label, label) for label in rows["prediction"].to_pylist())
-            stem = f"{harness.file_name(model)}.{harness.file_name(split)}"
-            _write(
-                folder / f"{stem}.{'tsv' if form.separator == chr(9) else 'csv'}",
-                (form.id_column, form.prediction_column),
-                zip(rows["id"].to_pylist(), answers, strict=True),
+            answers = [form.values.get(label, label) for label in rows["prediction"].to_pylist()]
+            ids = rows["id"].to_pylist()
+            suffix = ".tsv" if form.separator == "\t" else ".csv"
+            # It must be exact, so with a formula in it, it gets a name that no spreadsheet opens.
+            if any(harness.spreadsheet_safe(cell) != cell for cell in {*ids, *answers}):
+                suffix += ".txt"
+            _write_exactly(
+                folder / f"{harness.file_name(model)}.{harness.file_name(split)}{suffix}",
+                [(form.id_column, form.prediction_column), *zip(ids, answers, strict=True)],
                 form.separator,
             )
 
@@ -88,17 +91,18 @@ def _safe_column(column: pa.ChunkedArray) -> pa.Array:
     return pa.array(values, pa.string()).take(encoded.indices)
 
 
-def _write(
-    file: Path, header: Sequence[str], rows: Iterable[Iterable[Any]], separator: str = ","
-) -> None:
+def _write(file: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    safe = (
+        [harness.spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row]
+        for row in rows
+    )
+    _write_exactly(file, [header, *safe], ",")
+
+
+def _write_exactly(file: Path, rows: Iterable[Iterable[Any]], separator: str) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("w", encoding="utf-8", newline="") as stream:
-        writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
-        writer.writerow(header)
-        writer.writerows(
-            [harness.spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row]
-            for row in rows
-        )
+        csv.writer(stream, delimiter=separator, lineterminator="\n").writerows(rows)
 
 
 @harness.hookimpl

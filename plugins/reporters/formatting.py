@@ -3,8 +3,8 @@
 import re
 from math import floor, log10
 
-from harness import printable
-from harness.results import Estimate
+from harness.results import Check, Estimate
+from harness.wording import one_line
 
 ABSENT = "–"
 UNDEFINED = "undefined"
@@ -45,21 +45,12 @@ def cut_off(probability: float) -> str:
     return number(probability, max(4, 2 - floor(log10(room))) if room > 0 else 4)
 
 
-def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
-
-
 def percent(share: float | None, digits: int = 1) -> str:
     return UNDEFINED if share is None else f"{share:.{digits}%}"
 
 
 def count(value: int | None) -> str:
     return ABSENT if value is None else f"{value:,}"
-
-
-def plural(amount: int, noun: str, nouns: str = "") -> str:
-    """`1 row`, `1,821 rows`."""
-    return f"{amount:,} {noun if amount == 1 else nouns or noun + 's'}"
 
 
 def rough(value: float | None) -> str:
@@ -80,18 +71,8 @@ def duration(seconds: float | None) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
-def series(items: list[str]) -> str:
-    """`a, b and c`."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
-def one_line(text: str) -> str:
-    """`text` with no line breaks and with control characters spelt out."""
-    return " ".join(printable(text).split())
+def described(check: Check) -> str:
+    return f"{check.classifier}, {check.name}: {check.message}"
 
 
 def markdown_text(text: str) -> str:

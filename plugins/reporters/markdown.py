@@ -2,11 +2,11 @@
 
 import harness
 from harness.results import DatasetResult, Results, RunComparison
+from harness.wording import counted
 
 from .content import diagnostics, scores
 from .content.comparison import comparison_blocks
 from .document import Block, Bullets, Code, Section, as_markdown
-from .formatting import plural
 
 SHOWN_METRICS = 4
 SHOWN_FINDINGS = 5
@@ -29,7 +29,7 @@ def _dataset(results: Results, data: DatasetResult) -> list[Block]:
         blocks.append(scores.leaderboard(results, data, split, data.metrics[:SHOWN_METRICS], 3))
     if checks := data.diagnostics.checks:
         passed = sum(check.passed for check in checks)
-        blocks.append(f"{passed:,} of {plural(len(checks), 'check')} passed.")
+        blocks.append(f"{passed:,} of {counted(len(checks), 'check')} passed.")
     alerts = diagnostics.faults(data) + diagnostics.worst_findings(data, SHOWN_FINDINGS)
     attention = Bullets([f"{alert.title}: {alert.text}" for alert in alerts])
     return [*blocks, Section("Needs attention", [attention])]

@@ -6,6 +6,7 @@ from rich.text import Text
 
 import harness
 from harness.results import DatasetComparison, DatasetResult, RunComparison
+from harness.wording import counted, one_line
 
 from . import formatting as fmt
 
@@ -16,7 +17,7 @@ EXAMPLES = 3
 
 def _text(text: str, style: str = "") -> Text:
     """Never markup, so that `[red]` in a name stays as typed."""
-    return Text(fmt.one_line(text), style)
+    return Text(one_line(text), style)
 
 
 def _table(*headings: str) -> Table:
@@ -47,7 +48,7 @@ def _leaderboard(console: Console, data: DatasetResult, split: str) -> None:
     table = _table("classifier", first, "95% interval", *others, "")
     for name in ranking.order:
         scores = data.classifier(name).splits[split].scores
-        standing = "leads" if name == ranking.leader else "level" if name in ranking.tied else ""
+        standing = "leads" if name == ranking.leader else "tied" if name in ranking.tied else ""
         style = "bold" if name == ranking.leader else ""
         table.add_row(
             _text(name, style),
@@ -56,7 +57,7 @@ def _leaderboard(console: Console, data: DatasetResult, split: str) -> None:
             *(fmt.number(scores[metric].value) for metric in others),
             "unverified" if name in ranking.unverified else standing,
         )
-    heading = f"{data.name}, {split}: {fmt.plural(data.splits[split].rows, 'row')}"
+    heading = f"{data.name}, {split}: {counted(data.splits[split].rows, 'row')}"
     console.print("", _text(heading, "bold"), table, "", sep="\n")
     console.print(_text(" ".join(ranking.verdict)))
 
@@ -70,7 +71,7 @@ def _problems(console: Console, data: DatasetResult) -> None:
         if model.failure
     ]
     if checks := data.diagnostics.checks:
-        lines += [_text(f"CHECK FAILED {c.message}", "red") for c in checks if not c.passed]
+        lines += [_text(f"CHECK FAILED {fmt.described(c)}", "red") for c in checks if not c.passed]
         lines.append(_text(f"{sum(c.passed for c in checks)} of {len(checks)} checks passed."))
     if lines:
         console.print("", *lines, sep="\n")
@@ -95,8 +96,10 @@ def _changes(console: Console, data: DatasetComparison) -> None:
             *(fmt.count(change.broken.count), fmt.count(change.fixed.count)),
             Text(change.outcome, {"regressed": "red", "improved": "green"}.get(change.outcome, "")),
         )
-    heading = f"{data.name}, {data.split}: {data.metric} on {fmt.plural(data.rows, 'row')}"
+    heading = f"{data.name}, {data.split}: {data.metric} on {counted(data.rows, 'row')}"
     console.print("", _text(heading, "bold"), table, sep="\n")
+    for name, reason in data.failed.items():
+        console.print(_text(f"FAILED {name}: {reason}", "red"))
     for change in data.classifiers:
         for kind, rows in (("broke", change.broken), ("fixed", change.fixed)):
             for row in rows.examples[: EXAMPLES * (change.outcome in ("regressed", "improved"))]:

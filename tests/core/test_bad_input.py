@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from projects import cli, generated_rows
+from projects import TOYS, cli, generated_rows
 
 import harness
 
@@ -25,6 +25,7 @@ CASES = {
     "too many labels": ({}, {"train_sizes": [301]}, "301 is more than the 300 rows"),
     "swept and set": ({"toy": {"noise": 1, "sweep": {"noise": [1, 2]}}}, {}, "both set and swept"),
     "names in two cases": ({"FINE": {"plugin": "rule"}}, {}, "differ only in case"),
+    "empty name": ({"": {"plugin": "rule"}}, {}, "an empty name"),
     "numbered labels": (
         {"rule": {"names": ["LABEL_0", "LABEL_1"]}},
         {},
@@ -75,6 +76,8 @@ def test_each_bad_classifier_fails_alone(project):
     faults = {
         "raise": "RuntimeError: the toy broke",
         "crash": "SIGABRT",
+        "fork": "SIGABRT",
+        "facts": "history",
         "hang": "timeout of 2 s",
         "short": "The plugin 'toy', on test: It returned 199 answers for 200 texts",
         "nan": "NaN",
@@ -90,6 +93,7 @@ def test_each_bad_classifier_fails_alone(project):
     for fault, message in faults.items():
         assert message in data.classifier(fault).failure.message
     assert "in misbehave" in data.classifier("raise").failure.traceback
+    assert str(TOYS.parent) not in (project.out / "results.json").read_text()
 
 
 def install(folder, source):

@@ -139,3 +139,38 @@ def test_source_digest_follows_lazy_relative_imports(tmp_path):
         (tmp_path / "unrelated.py").write_text(unrelated)
         digests.add(harness.source_digest(tmp_path / "main.py"))
     assert len(digests) == 2
+
+
+def test_a_folders_digest_follows_links_but_not_round_in_circles(tmp_path):
+    (tmp_path / "v1").mkdir()
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/current").symlink_to("../v1")
+    (tmp_path / "v1/again").symlink_to("../model")
+    digests = set()
+    for weights in ("1", "2"):
+        (tmp_path / "v1/weights").write_text(weights)
+        digests.add(harness.digest(tmp_path / "model"))
+    assert len(digests) == 2
+
+
+def test_a_live_function_is_another_model_once_its_file_is_edited(project):
+    script = (
+        "import harness, mine; print(harness.run('suite.toml', progress=False, classifiers={'m': "
+        "{'plugin': 'python', 'object': mine.f, 'depends_on': []}}).predictions('m').prediction[0])"
+    )
+    project.suite({"rule": {}})
+    for answer in ("good", "bad"):
+        (project.folder / "mine.py").write_text(f"def f(texts): return ['{answer}'] * len(texts)")
+        assert (
+            subprocess.check_output([sys.executable, "-B", "-c", script]).decode().strip() == answer
+        )
+
+
+def test_an_unchanged_run_of_torch_models_imports_no_torch(project):
+    models = {"embedding": {}, "ablstm": {"seeds": [0], "epochs": 1}}
+    suite = project.suite(models, reporters=["html", "cards", "markdown", "csv"])
+    assert harness.run(suite, progress=False).status == 0
+    done = cli("run", suite, PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "numpy" in imported
+    assert not imported & {"torch", "transformers", "sklearn", "matplotlib"}

@@ -52,6 +52,23 @@ def test_a_run_in_which_all_fail_leaves_the_earlier_report(project):
     assert results.status == 3
     assert before.items() <= snapshot(project.out).items()
     assert "the toy broke" in (results.folder / "report.html").read_text()
+    project.run({"rule": {}})
+    assert not results.folder.exists()
+
+
+def test_compare_does_not_take_the_earlier_report_for_a_run_that_failed(project):
+    base = project.run({"toy": {}})
+    project.run({"toy": {"fault": "raise"}})
+    assert harness.compare(base, project.out).regressed
+
+
+def test_checkpoints_and_the_suites_own_inputs_outlive_their_classifier(project):
+    project.run({"toy": {"exports": True, "noise": 0.3}}, train_sizes=[50])
+    first_seed = harness.load(project.out).dataset().classifier("toy").splits["test"].by_seed
+    theirs = {"plugin": "predictions", "test": "out/predictions/data/toy.csv"}
+    for _ in range(2):
+        assert project.run({"theirs": theirs}).leaderboard.accuracy[0] == first_seed["accuracy"][0]
+    assert (project.out / "models/data/toy/toy.npz").exists()
 
 
 def test_a_full_disk_leaves_the_earlier_report_and_the_finished_jobs(project):
@@ -73,3 +90,7 @@ def test_a_reporter_that_raises_does_not_cost_the_other_files(project):
     with pytest.raises(harness.UserError, match="'bad' failed: ZeroDivisionError"):
         project.run({"majority": {}}, plugins=["bad.py"], reporters=["bad", "csv"])
     assert (project.out / "metrics.csv").exists()
+    before = snapshot(project.out)
+    with pytest.raises(harness.UserError, match="left as it was"):
+        project.run({"majority": {}}, plugins=["bad.py"], reporters=["bad"])
+    assert snapshot(project.out) == before

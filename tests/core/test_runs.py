@@ -186,3 +186,59 @@ def test_a_classifiers_label_map_outranks_the_values_in_the_data_file(project):
     classifiers = {"as_coded": theirs, "turned": theirs | {"labels": {"0": "good", "1": "bad"}}}
     board = project.run(classifiers, datasets={"data": data}).leaderboard
     assert dict(zip(board.classifier, board.accuracy, strict=True)) == {"turned": 1, "as_coded": 0}
+
+
+def test_under_cross_validation_the_exported_model_has_seen_every_row(project):
+    data = {"plugin": "files", "path": "train.csv"}
+    words = project.run({"toy": {"exports": True}}, datasets={"data": data}).rows().text.str.split()
+    saved = np.load(project.out / "models/data/toy/toy.npz")
+    assert set(saved["words"]) == set(words.explode())
+
+
+def test_predictions_are_not_joined_by_ids_that_could_mean_two_things(project):
+    frame = pd.read_csv("test.csv").rename_axis("id").sample(frac=1, random_state=0)
+    frame.to_csv("test.csv")
+    frame.label.rename("prediction").to_csv("theirs.csv")
+    theirs = {"theirs": {"plugin": "predictions", "test": "theirs.csv"}}
+    data = {"plugin": "files", "test": "test.csv"}
+    with pytest.raises(harness.UserError, match='set id = "id"'):
+        project.run(theirs, datasets={"data": data})
+    assert project.run(theirs, datasets={"data": data | {"id": "id"}}).leaderboard.accuracy[0] == 1
+
+
+def test_a_submission_is_exact_and_in_the_files_own_terms(project):
+    project.write_split(
+        "train", [("a", "up", 1), ("b", "down", 0)], header=("key", "text", "label")
+    )
+    project.write_split("test", [("-x", "up up")], header=("key", "text"))
+    del project.data["dev"]
+    project.data |= {"id": "key", "labels": {"0": "bad", "1": "good"}}
+    project.run({"rule": {}})
+    assert (
+        project.out / "submissions/data/rule.test.csv.txt"
+    ).read_text() == "key,prediction\n-x,1\n"
+
+
+def test_an_estimator_is_fitted_on_numbers_where_the_labels_are_numbers(workdir):
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+
+    train = pd.DataFrame(generated_rows(200, 0, (0, 1)), columns=["text", "label"])
+    model = make_pipeline(CountVectorizer(), LogisticRegression(class_weight={0: 1, 1: 9}))
+    options = {"seeds": [0], "reporters": [], "splits": ["test"]}
+    splits = {"train": train, "dev": train, "test": train}
+    rows = harness.run(datasets=splits, classifiers={"m": model}, **options).predictions("m")
+    expected = model.fit(train.text, train.label).predict_proba(train.text)[:, 1]
+    assert list(rows.p_1) == pytest.approx(list(expected))
+
+
+def test_compare_takes_a_metric_from_a_plugin_file(project):
+    (project.folder / "mine.py").write_text(
+        "import harness\n@harness.hookimpl\ndef harness_metrics():\n    return [harness.Metric("
+        "'hits', '', lambda true, given: (true == given).mean(), higher_is_better=True)]"
+    )
+    results = project.run({"majority": {}}, plugins=["mine.py"], metrics=["hits"])
+    with pytest.raises(harness.UserError, match="--plugin"):
+        harness.compare(results, results)
+    assert harness.compare(results, results, plugins=["mine.py"]).datasets[0].metric == "hits"

@@ -40,9 +40,33 @@ def test_a_model_that_came_trained_wins_a_made_split_only_once_vouched_for(proje
     assert ("not called the winner" in verdict(results)) == (not said)
 
 
-def test_a_leader_trained_on_test_rows_is_flagged(project):
-    results = project.run({"rule": {"pretrained": True, "trained_on": ["test.csv"]}})
-    assert "was trained on 200 of these rows" in verdict(results)
+def test_a_model_trained_on_the_test_rows_does_not_win(project):
+    rule = {"pretrained": True, "trained_on": ["test.csv"]}
+    results = project.run({"rule": rule, "majority": {}})
+    assert results.dataset().rankings["test"].leader == "majority"
+    assert results.dataset().classifier("rule").splits["test"].seen
+    assert "not called the winner: it was trained on 200 of these rows" in verdict(results)
+
+
+def test_a_leak_too_small_to_explain_the_lead_is_only_mentioned(project):
+    lines = (project.folder / "test.csv").read_text().splitlines()
+    (project.folder / "old.csv").write_text("\n".join(lines[:6]))
+    results = project.run({"rule": {"pretrained": True, "trained_on": ["old.csv"]}, "majority": {}})
+    assert "rule is best" in verdict(results) and "trained on 5 of these" in verdict(results)
+
+
+def test_dev_agrees_though_the_leader_could_not_be_called_the_winner_there(project):
+    del project.data["dev"]
+    results = project.run({"rule": {"pretrained": True}, "majority": {}})
+    assert results.dataset().rankings["dev"].unverified == ["rule"]
+    assert "Dev and test agree" in verdict(results)
+
+
+def test_models_that_cannot_be_ranked_are_named(project):
+    classifiers = {"rule": {}, "perceptron": {"seeds": [0]}, "toy": {"fault": "raise"}}
+    text = verdict(project.run(classifiers, metrics=["roc_auc"]))
+    assert "for want of a roc_auc: perceptron" in text and "toy failed" in text
+    assert "agree" not in text
 
 
 def test_a_far_better_mapping_is_pointed_out(project):

@@ -6,7 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from harness import Split, UserError
-from harness.splitting import folds, hold_out, nested_subsets, train_dev_test
+from harness.splitting import cross_validation, hold_out, nested_subsets, train_dev_test
 
 DRAWN = st.lists(
     st.tuples(st.integers(0, 400), st.sampled_from("aaabbc"), st.integers(0, 200)),
@@ -40,9 +40,11 @@ def test_equal_texts_stay_together_whatever_the_order(drawn, random):
     assume(len({text for text, _, _ in drawn}) >= 4)
     whole = Split([f"text {row[0]}" for row in drawn], [row[1] for row in drawn])
     shuffled = whole.take(random.sample(range(len(whole)), len(whole)))
-    sides = set(zip(whole.texts, folds(whole, 4).tolist(), strict=True))
+    sides = set(zip(whole.texts, cross_validation(whole, 4).folds.tolist(), strict=True))
     assert len(sides) == len(set(whole.texts))
-    assert sides == set(zip(shuffled.texts, folds(shuffled, 4).tolist(), strict=True))
+    assert sides == set(
+        zip(shuffled.texts, cross_validation(shuffled, 4).folds.tolist(), strict=True)
+    )
 
 
 def test_each_class_is_split_80_10_10():
@@ -64,7 +66,7 @@ def test_rare_classes_go_to_train_first_then_test():
 
 def test_folds_are_even_in_size_and_in_classes():
     whole = rows_with(a=53, b=21, c=2)
-    fold = folds(whole, 5)
+    fold = cross_validation(whole, 5).folds
     assert np.ptp(np.bincount(fold)) <= 1
     for label in "abc":
         assert np.ptp(np.bincount(fold[np.array(whole.labels) == label], minlength=5)) <= 1
@@ -74,7 +76,7 @@ def test_a_text_shared_by_two_groups_ties_them():
     texts = [f"text {at}" for at in range(200)]
     texts[::4] = [f"Shared {at // 2}" if at % 2 else f"shared {at // 2} " for at in range(50)]
     whole = Split(texts, ["a", "b"] * 100, groups=[str(at // 4) for at in range(200)])
-    assert np.ptp(folds(whole, 5).reshape(25, 8), axis=1).max() == 0
+    assert np.ptp(cross_validation(whole, 5).folds.reshape(25, 8), axis=1).max() == 0
 
 
 def test_a_stock_phrase_in_every_group_does_not_stop_the_split():

@@ -13,7 +13,7 @@ from harness import hookspecs, testing
 from harness.catalogue import options_of
 from harness.registry import Registry
 from harness.settings import CommonOptions, Settings
-from harness.suite import bundled_suites
+from harness.suite import bundled_suites, load_suite
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -62,8 +62,9 @@ def test_every_hook_and_check_is_documented():
         assert f"`{name}`" in text
 
 
-def test_every_bundled_suite_has_a_description():
-    assert all(tomllib.loads(path.read_text())["description"] for path in bundled_suites().values())
+@pytest.mark.parametrize("name", bundled_suites())
+def test_a_bundled_suite_is_valid_and_described(name):
+    assert load_suite(name).settings.description
 
 
 def test_the_hooks_in_the_plugin_page_work(workdir):

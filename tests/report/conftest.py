@@ -120,10 +120,10 @@ def wide_run(tmp_path_factory):
 def browser(unavailable):
     from playwright.sync_api import sync_playwright
 
-    executable = shutil.which("chromium")
-    if executable is None:
-        unavailable("chromium is not on the PATH.")
     with sync_playwright() as playwright:
+        executable = shutil.which("chromium") or shutil.which(playwright.chromium.executable_path)
+        if executable is None:
+            unavailable("Neither chromium nor Playwright's own browser is installed.")
         yield playwright.chromium.launch(executable_path=executable)
 
 

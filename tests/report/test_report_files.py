@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import harness
+from harness import wording
 from harness.cache import Cache
 from harness.results import Estimate
 from harness_plugins.reporters import formatting, markdown
@@ -38,7 +39,7 @@ def read(text):
 @example("---")
 def test_any_text_reads_back_from_markdown(text):
     table = Table([text, "x"], [[Cell(text, quoted=True), "y"]])
-    line = formatting.one_line(text)
+    line = wording.one_line(text)
     assert read(as_markdown([text, Bullets([text]), table])) == [line, line, line, "x", line, "y"]
     (fence,) = PARSER.parse(as_markdown([Code(text)]))
     assert fence.content.rstrip() == harness.printable(text).rstrip()
@@ -50,12 +51,12 @@ def test_any_text_reads_back_from_markdown(text):
         (formatting.estimate(Estimate()), "undefined"),
         (formatting.estimate(Estimate(value=0.5, low=-0.1, high=1), 2), "0.50 [−0.10, 1.00]"),
         (formatting.number(-0.00001, signed=True), "0.0000"),
-        (formatting.p_value(0.0004), "< 0.001"),
+        (wording.p_value(0.0004), "< 0.001"),
         (formatting.rough(12345.6), "12,300"),
         (formatting.rough(-0.045649), "−0.0456"),
         (formatting.cut_off(0.9999712), "0.9999712"),
         (formatting.duration(1260), "21 min"),
-        (formatting.series(["a", "b", "c"]), "a, b and c"),
+        (wording.series(["a", "b", "c"]), "a, b and c"),
     ],
 )
 def test_numbers(shown, expected):

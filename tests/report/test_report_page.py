@@ -27,7 +27,10 @@ def test_the_first_screen_has_the_answer(hostile_run, visit):
         score = data.classifier(name).splits["test"].scores["macro_f1"]
         expect(row).to_contain_text(f"{score.value:.3f} [{score.low:.3f}, {score.high:.3f}]")
         expect(row).to_be_in_viewport(ratio=1)
-    for kind, text in {"failure": "<u>kaput</u>", "check": "majority: accuracy"}.items():
+    for kind, text in {
+        "failure": "<u>kaput</u>",
+        "check": "majority, accuracy at least 0.9",
+    }.items():
         expect(page.locator(f"[data-kind={kind}]")).to_contain_text(text)
         expect(page.locator(f"[data-kind={kind}]")).to_be_in_viewport(ratio=1)
 

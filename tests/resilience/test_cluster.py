@@ -51,7 +51,7 @@ def cluster(tmp_path_factory):
         address = json.loads(file.read_text())["address"]
         with Client(address) as client:
             client.wait_for_workers(2, timeout=120)
-        yield SimpleNamespace(address=address, second=processes[-1], folder=folder)
+        yield SimpleNamespace(address=address, scheduler=processes[0], second=processes[-1])
     finally:
         for process in processes:
             process.kill()
@@ -77,18 +77,28 @@ def test_serial_parallel_and_cluster_runs_agree(project, cluster):
 
 def test_files_travel_gpu_jobs_find_their_worker_and_a_crash_fails_alone(project, cluster):
     (project.folder / "helper.py").write_text("ANSWER = 'good'")
+    (project.folder / "pkg").mkdir()
+    (project.folder / "pkg/model.py").write_text("def f(texts): return ['good'] * len(texts)")
     (project.folder / "where.py").write_text(WHERE)
     project.write_split("test", generated_rows(3 * 2048, 3))
     classifiers = {
         "where": {},
         "moved": {"plugin": "python", "object": "where.py:moved", "depends_on": ["helper.py"]},
+        "packaged": {"plugin": "python", "object": "pkg.model:f", "depends_on": ["pkg"]},
         "toy": {"fault": "crash"},
     }
     plugins = ["where.py", str(TOYS)]
     results = project.run(classifiers, {"scheduler": cluster.address}, plugins=plugins)
     assert set(results.predictions("where").prediction) == {"good"}
     assert set(results.predictions("moved").prediction) == {"good"}
+    assert set(results.predictions("packaged").prediction) == {"good"}
     assert "SIGABRT" in results.dataset().classifier("toy").failure.message
+
+
+def test_a_worker_with_other_code_is_not_trusted(project, cluster, monkeypatch):
+    monkeypatch.setattr("harness.execution.code.library_version", lambda name: "0.0")
+    results = project.run({"rule": {}}, {"scheduler": cluster.address})
+    assert "another version of numpy" in results.dataset().classifier("rule").failure.message
 
 
 def test_a_worker_killed_midway_changes_nothing(project, cluster):
@@ -105,6 +115,16 @@ def test_a_worker_killed_midway_changes_nothing(project, cluster):
     killer.join()
     assert cluster.second.wait() != 0
     assert_same(spread, project.run({"toy": {"noise": 0.3, "costly": True}}), classifiers)
+
+
+def test_a_scheduler_that_dies_is_a_clear_error(project, cluster):
+    def kill_it():
+        wait_for(lambda: logged(project) >= 1)
+        cluster.scheduler.kill()
+
+    threading.Thread(target=kill_it).start()
+    with pytest.raises(harness.UserError, match="The scheduler is gone"):
+        project.run({"toy": project.toy(pause=2)}, {"scheduler": cluster.address})
 
 
 def test_an_address_that_is_no_scheduler_is_a_clear_error(project):

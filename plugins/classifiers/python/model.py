@@ -1,5 +1,6 @@
 """Runs a function or an estimator as a classifier."""
 
+import re
 from typing import Any
 
 import harness
@@ -21,7 +22,7 @@ class PythonModel(harness.Classifier[PythonOptions]):
         if unseeded := _unseeded(self.model):
             self.model.set_params(**dict.fromkeys(unseeded, seed))
         try:
-            self.model.fit(list(train.texts), list(train.labels or ()))
+            self.model.fit(list(train.texts), _as_typed(train.labels or [], self.context.labels))
         except ValueError as error:
             if "could not convert string" in str(error) or "Expected 2D array" in str(error):
                 raise harness.UserError(
@@ -58,7 +59,17 @@ def traits_of(options: PythonOptions) -> harness.Traits:
         random=trains and bool(_unseeded(model)),
         pretrained=not trains,
         labels=None if trains else _all_labels(model, options),
+        libraries=("scikit-learn",) if hasattr(model, "__sklearn_tags__") else (),
     )
+
+
+def _as_typed(labels: list[str], classes: tuple[str, ...]) -> list[Any]:
+    """Numbers and truth values as such: `scoring="f1"` and `class_weight={1: 5}` rely on it."""
+    if set(classes) == {"True", "False"}:
+        return [label == "True" for label in labels]
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,8}", name) for name in classes):
+        return list(map(int, labels))
+    return list(labels)
 
 
 def _is_function(model: Any) -> bool:

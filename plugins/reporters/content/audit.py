@@ -1,9 +1,10 @@
 """A dataset's description, its splits and its audit."""
 
 from harness.results import Audit, DatasetResult, Overlap, RowRef
+from harness.wording import counted, p_value, series
 
 from ..document import Block, Bullets, Cell, Facts, Section, Table, quote, score_cell
-from ..formatting import ABSENT, count, number, p_value, percent, plural, series
+from ..formatting import ABSENT, count, number, percent
 from .model import FEW_CLASSES, MOST_CLASSES
 from .scores import metric_cell, scored
 
@@ -114,7 +115,7 @@ def _conflicts(audit: Audit) -> Table:
         [quote(group[0].text), "; ".join(f"{r.label} ({r.split} {r.id})" for r in group)]
         for group in audit.conflict_examples
     ]
-    note = f"{len(rows):,} of {plural(audit.conflicts, 'text')} with more than one label."
+    note = f"{len(rows):,} of {counted(audit.conflicts, 'text')} with more than one label."
     return Table(["Text", "Labels"], rows, "tt", note, fold=5)
 
 

@@ -1,9 +1,10 @@
 """A classifier's model card, for the page and for Markdown alike."""
 
 from harness.results import ClassifierResult, DatasetResult, Results
+from harness.wording import counted, series
 
 from ..document import Block, Bullets, Code, Facts, Section, Table
-from ..formatting import ABSENT, duration, number, plural, rough, series
+from ..formatting import ABSENT, duration, number, rough
 from . import audit, diagnostics, scores
 from .model import as_typed, calibration_sentence, decision_sections, weakest_classes
 
@@ -51,7 +52,7 @@ def _results(results: Results, data: DatasetResult, model: ClassifierResult) -> 
     if not splits:
         return ["It answered no labelled split, so it has no scores."]
     tags = {split: scores.exposure(model.splits[split]) for split in splits}
-    head = [f"{s} ({', '.join([plural(data.splits[s].rows, 'row'), *tags[s]])})" for s in splits]
+    head = [f"{s} ({', '.join([counted(data.splits[s].rows, 'row'), *tags[s]])})" for s in splits]
     cells = {m: [scores.metric_cell(model.splits[s], m) for s in splits] for m in data.metrics}
     shown = [metric for metric, row in cells.items() if any(cell != ABSENT for cell in row)]
     rows = [[scores.metric_heading(results, metric), *cells[metric]] for metric in shown]
@@ -107,9 +108,9 @@ def _weaknesses(data: DatasetResult, model: ClassifierResult) -> list[str]:
             worst, weakest = mistakes[0], weakest_classes(result)[0]
             findings += [
                 f"Its weakest class on {split} is “{weakest.label}”, with F1 "
-                f"{number(weakest.f1.value, 3)} on {plural(weakest.support, 'row')}.",
+                f"{number(weakest.f1.value, 3)} on {counted(weakest.support, 'row')}.",
                 f"Its most common mistake there is to call “{worst.truth}” “{worst.predicted}”: "
-                f"{worst.count:,} of {plural(scores.mistake_count(result), 'mistake')}.",
+                f"{worst.count:,} of {counted(scores.mistake_count(result), 'mistake')}.",
             ]
     return findings
 

@@ -1,9 +1,10 @@
 """What changed between two runs."""
 
 from harness.results import ChangedRows, ClassifierChange, DatasetComparison, RunComparison
+from harness.wording import counted, p_value
 
 from ..document import Block, Bullets, Cell, Facts, Section, Table, quote, score_cell
-from ..formatting import ABSENT, count, number, p_value, plural
+from ..formatting import ABSENT, count, number
 
 
 def comparison_blocks(comparison: RunComparison, examples: int) -> list[Block]:
@@ -22,7 +23,7 @@ def _dataset(data: DatasetComparison, examples: int) -> Section:
     ]
     changed = [change for change in data.classifiers if change.outcome != "unchanged"]
     return Section(
-        f"{data.name}: {plural(data.rows, 'row')} of {data.split}",
+        f"{data.name}: {counted(data.rows, 'row')} of {data.split}",
         [
             Bullets([f"{name} failed in the new run: {why}" for name, why in data.failed.items()]),
             _changes(data),
@@ -78,5 +79,5 @@ def _rows(changed: ChangedRows, examples: int) -> Table:
         [row.id, quote(row.text), row.label, row.base, row.new]
         for row in changed.examples[:examples]
     ]
-    note = f"{len(rows):,} of {plural(changed.count, 'row')}."
+    note = f"{len(rows):,} of {counted(changed.count, 'row')}."
     return Table(["Row", "Text", "Label", "Base said", "New said"], rows, "ltlll", note, fold=8)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from harness.results import BehaviourScore, BehaviourTest, DatasetResult, Finding, Slice
+from harness.wording import one_line, shorten
 
 from ..document import Cell, Table, quote, score_cell
-from ..formatting import ABSENT, count, one_line, percent, shorten
+from ..formatting import ABSENT, count, described, percent
 from .scores import metric_cell, scored
 
 URGENT = 0.5
@@ -32,7 +33,7 @@ def faults(data: DatasetResult) -> list[Alert]:
         if c.failure
     ]
     broken = [check for check in data.diagnostics.checks if not check.passed]
-    return failed + [Alert("check", f"{check.classifier}: {check.message}") for check in broken]
+    return failed + [Alert("check", described(check)) for check in broken]
 
 
 def finding_alert(finding: Finding) -> Alert:

@@ -13,9 +13,10 @@ from harness.results import (
     Shift,
     SplitScores,
 )
+from harness.wording import counted
 
 from ..document import Cell, Section, Table, quote, score_cell
-from ..formatting import ABSENT, count, cut_off, number, percent, plural
+from ..formatting import ABSENT, count, cut_off, number, percent
 from .scores import TUNED, explain_tags, mistake_count
 
 FEW_CLASSES = 12
@@ -62,7 +63,7 @@ def surest_mistakes(data: DatasetResult, split: str, model: ClassifierResult) ->
     ]
     total = mistake_count(model.splits[split])
     source = f", from a seeded sample of {len(wrong):,}" * (len(wrong) < total)
-    note = f"{len(rows)} of {plural(total, 'mistake')}{source}."
+    note = f"{len(rows)} of {counted(total, 'mistake')}{source}."
     head = ["Row", "Text", "True", "Predicted", "Confidence"]
     return Table(head, rows, "ltll", note).without_blank_columns(ABSENT)
 

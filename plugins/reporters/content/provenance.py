@@ -5,9 +5,10 @@ from typing import Any
 import tomli_w
 
 from harness.results import Results
+from harness.wording import series
 
 from ..document import Block, Cell, Code, Facts, Section, Table
-from ..formatting import count, series
+from ..formatting import count
 
 
 def provenance(results: Results) -> list[Block]:

@@ -11,15 +11,16 @@ from harness.results import (
     Results,
     SplitScores,
 )
+from harness.wording import counted, p_value, series
 
 from ..document import Block, Bullets, Cell, Table, score_cell
-from ..formatting import ABSENT, count, duration, number, p_value, plural, rough, series
+from ..formatting import ABSENT, count, duration, number, rough
 
 LEADER, TIED, UNVERIFIED, SEEN, TUNED = "leader", "tied", "unverified", "seen", "tuned"
 WIDEST = 11
 TAG_MEANINGS = {
     TIED: "cannot be told apart from the leader",
-    UNVERIFIED: "came trained and may have seen these rows, so cannot lead",
+    UNVERIFIED: "came trained and has or may have seen these rows, so cannot lead",
     SEEN: "was trained on these rows",
     TUNED: "something was chosen on these rows, which flatters the score",
 }
@@ -73,9 +74,9 @@ def explain_tags(tags: Sequence[str]) -> str:
 def split_caption(data: DatasetResult, split: str) -> str:
     """`1,821 rows`, with how they were scored if that is unusual."""
     info = data.splits[split]
-    groups = f" in {plural(info.groups, 'group')}" if info.groups else ""
+    groups = f" in {counted(info.groups, 'group')}" if info.groups else ""
     folds = f", pooled over {data.folds} cross-validation folds" if data.folds else ""
-    return f"{plural(info.rows, 'row')}{groups}{folds}"
+    return f"{counted(info.rows, 'row')}{groups}{folds}"
 
 
 def leaderboard_note(data: DatasetResult, split: str) -> str:
@@ -144,7 +145,7 @@ def pairs(data: DatasetResult, split: str) -> Table:
         *("Detectable", "Only A right", "Only B right", "Test"),
     ]
     note = (
-        f"Holm's correction is over all {plural(len(found), 'pair')}. Detectable: the smallest "
+        f"Holm's correction is over all {counted(len(found), 'pair')}. Detectable: the smallest "
         "true difference that this split would find 80% of the time."
     )
     return Table(head, [_pair_row(pair) for pair in found], "llrrrrrrl", note, fold=8)
@@ -178,13 +179,18 @@ def costs(data: DatasetResult) -> Table:
 
 
 def ran_on(model: ClassifierResult) -> str:
-    return f"{model.cost.device}, {plural(model.cost.threads, 'thread')}"
+    return f"{model.cost.device}, {counted(model.cost.threads, 'thread')}"
 
 
 def worth(model: ClassifierResult) -> list[str]:
+    reasons = {
+        "about": "needs that many to match it",
+        "fewer than": "is ahead of it with that many",
+        "more than": "does not match it with that many",
+    }
     return [
-        f"{model.name} is worth {item.bound} {plural(item.labels, 'label')}: "
-        f"{item.against} needs that many to match it."
+        f"{model.name} is worth {item.bound} {counted(item.labels, 'label')}: "
+        f"{item.against} {reasons[item.bound]}."
         for item in model.worth
     ]
 
@@ -202,7 +208,7 @@ def learning_curves(data: DatasetResult) -> list[Block]:
         [name, *(score_cell(curve[size], 3) if size in curve else ABSENT for size in sizes)]
         for name, curve in curves.items()
     ]
-    head = ["Classifier", *(plural(size, "label") for size in sizes)]
+    head = ["Classifier", *(counted(size, "label") for size in sizes)]
     sentences = [sentence for model in scored(data) for sentence in worth(model)]
     return [Table(head, rows, note=f"{metric} on {split}."), Bullets(sentences)]
 

@@ -14,7 +14,8 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from ..formatting import one_line, shorten
+from harness.wording import one_line, shorten
+
 from .chart import Axis, Chart, Series
 
 INK, QUIET, RULE = "#1c2430", "#566170", "#e3e7ec"

@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 import harness
-from harness import printable
+from harness import printable, wording
 from harness.results import Results, RunComparison
 
 from .. import document, formatting
@@ -68,7 +68,7 @@ def _environment() -> jinja2.Environment:
     )
     modules = (audit, card, diagnostics, document, explorer, grids, plots, provenance, scores)
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
-    environment.globals |= {"fmt": formatting, "details": model, "zip": zip}
+    environment.globals |= {"fmt": formatting, "wording": wording, "details": model, "zip": zip}
     environment.globals["version"] = harness.__version__
     environment.filters["kind"] = lambda block: type(block).__name__
     return environment
