@@ -24,7 +24,7 @@ from harness.testing import build
 
 from .peers import PortedBiLSTM
 
-RESAMPLES = 1_000
+RESAMPLES = 500
 SEEDS = (0, 1, 2)
 
 

@@ -17,6 +17,7 @@ from .commands import Workspace
 from .timing import Case
 
 EXACT = ("majority", "handnet", "distilbert")
+NO_AUDIT = "[audit]\nnear_duplicates = false\nsuspects = 0\nfind_slices = false\n"
 
 
 def cases(quick: bool) -> Iterator[Case]:
@@ -30,6 +31,10 @@ def cases(quick: bool) -> Iterator[Case]:
         yield from _suite_cases(space, "banking77", {})
     suite = "quickstart" if quick else "sst2"
     yield from _suite_cases(space, suite, {} if quick else {"plain script": _plain_script})
+    bare = space.folder / "bare.toml"
+    bare.write_text(bundled_suites()[suite].read_text().partition("[behaviour")[0] + NO_AUDIT)
+    name = f"{suite}, cold, without behavioural tests or the audit's searches"
+    yield Case(name, partial(space.run, bare, "--no-cache"), {})
 
 
 def _plain_script() -> dict[str, Any]:
