@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from ..dataset import Split
 from ..evidence import Codes
 from .examples import excerpt
-from .selection import Selection, column_values, length_tails, where
+from .selection import BLANK, Selection, column_values, length_tails, where
 
 MIN_ROWS = 10
 MOST_PHRASES = 5000
@@ -42,7 +42,7 @@ def _columns(split: Split) -> Iterator[tuple[str, str, Codes]]:
     for column in split.columns:
         for value, rows in column_values(split, column):
             if len(rows) >= MIN_ROWS:
-                yield f"{column} = {value}", f"texts {where(column, [value])}", rows
+                yield f"{column} = {value or BLANK}", f"texts {where(column, [value])}", rows
 
 
 def _shapes(texts: pa.Array) -> Iterator[tuple[str, str, Codes]]:

@@ -25,6 +25,7 @@ WORD_SLICES = {
     ),
 }
 BUILT_IN = ("short", "long", *WORD_SLICES)
+BLANK = "(empty)"
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def part_names(name: str, rule: SliceSettings, splits: Iterable[Split]) -> list[
     if rule.column is None or rule.value is not None:
         return []
     values = {value for split in splits for value in split.columns.get(rule.column, ())}
-    return [f"{name}/{value}" for value in sorted(values)]
+    return [f"{name}/{value or BLANK}" for value in sorted(values)]
 
 
 def length_tails(texts: Sequence[str], share: float) -> Iterator[tuple[str, str, Codes]]:
@@ -92,8 +93,8 @@ def _declared(name: str, rule: SliceSettings, split: Split) -> Iterator[Selectio
         return
     for value, rows in column_values(split, rule.column):
         words = "texts " + " and ".join([*conditions, where(rule.column, [value])])
-        description = f"{rule.description}: {value}" if rule.description else words
-        yield Selection(f"{name}/{value}", description, "declared", rows[matches[rows]])
+        description = f"{rule.description}: {value or BLANK}" if rule.description else words
+        yield Selection(f"{name}/{value or BLANK}", description, "declared", rows[matches[rows]])
 
 
 def column_values(split: Split, column: str) -> Iterator[tuple[str, Codes]]:
@@ -106,7 +107,7 @@ def column_values(split: Split, column: str) -> Iterator[tuple[str, Codes]]:
 
 
 def where(column: str, values: Sequence[str]) -> str:
-    return f"where {column} is " + " or ".join(f"“{value}”" for value in values)
+    return f"where {column} is " + " or ".join(f"“{v}”" if v else "empty" for v in values)
 
 
 def _conditions(rule: SliceSettings, split: Split) -> Iterator[tuple[str, NDArray[np.bool]]]:

@@ -55,6 +55,15 @@ def test_a_column_gives_a_slice_for_each_value_and_an_empty_slice_is_undefined()
     assert found.slices[-1].scores["m"].value is None
 
 
+def test_rows_with_no_value_in_the_column_are_a_named_slice():
+    split = labelled(SMALL.texts, columns={"shop": ["", "a", "", "a", "a", "a"]})
+    models = {"m": answers(test=erring(split, 0))}
+    found = diagnosed(dataset_of(test=split), models, slices={"shop": {"column": "shop"}})
+    blank = found.slices[0]
+    assert (blank.name, blank.rows) == ("shop/(empty)", 2)
+    assert blank.description == "texts where shop is empty"
+
+
 def test_built_in_slices():
     split = labelled(SMALL.texts * 10)
     found = diagnosed(dataset_of(test=split), {"m": answers(test=erring(split, False))})
