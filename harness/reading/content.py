@@ -16,13 +16,11 @@ from ..errors import UserError
 from .limits import check_size
 
 OPENERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-ENCODINGS = (
-    *("utf-8", "utf-8-sig", "ascii", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp1251", "gb18030"),
-)
+UNICODE = ("utf-8", "utf-8-sig", "ascii", "utf-16", "utf-16-le", "utf-16-be")
+CODE_PAGES = ("cp1252", "cp1251", "gb18030")
 PIECE_BYTES = 16 << 20
-# The encoding is found from this much of a file, and then checked on all of it.
-DETECTED_BYTES = 16 << 20
+# Enough to tell valid UTF-8 from UTF-16, whose ASCII letters are valid UTF-8 too.
+OPENING_BYTES = 1 << 20
 
 
 def suffix_of(path: Path) -> str:
@@ -54,9 +52,10 @@ def read_bytes(path: Path) -> bytes:
 
 def as_utf8(path: Path, data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """`data` in UTF-8 without a byte-order mark, and the encoding that it was in."""
-    encoding = encoding or _detect(data)
+    valid = _is_utf8(data)
+    encoding = encoding or _detect(data, valid)
     try:
-        if encoding != "utf-8" or not _is_utf8(data):
+        if encoding != "utf-8" or not valid:
             data = data.decode(encoding).encode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
@@ -82,8 +81,12 @@ def _is_utf8(data: bytes) -> bool:
     return True
 
 
-def _detect(data: bytes) -> str:
+def _detect(data: bytes, valid_utf8: bool) -> str:
     found = chardet.detect(
-        data, max_bytes=DETECTED_BYTES, include_encodings=ENCODINGS, compat_names=False
+        data,
+        max_bytes=OPENING_BYTES if valid_utf8 else len(data),
+        include_encodings=UNICODE if valid_utf8 else (*UNICODE, *CODE_PAGES),
+        no_match_encoding="utf-8",
+        compat_names=False,
     )["encoding"]
     return "utf-8" if found in (None, "ascii") else str(found)

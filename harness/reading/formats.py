@@ -10,7 +10,8 @@ from ..errors import UserError
 from . import lines
 from .columnar import read_columnar, read_frame
 from .content import as_utf8, read_bytes, suffix_of
-from .delimited import NO_SEPARATOR, find_separator, read_delimited
+from .delimited import NO_SEPARATOR, read_delimited
+from .dialect import find_separator
 from .records import read_json
 from .settings import Column, FileSettings, PairedFiles
 from .sheets import read_workbook

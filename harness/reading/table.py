@@ -118,13 +118,14 @@ class Table:
 
     def rows_where(self, test: Callable[[str, pa.ChunkedArray], Any]) -> NDArray[np.int64]:
         """The rows that pass in every column. Small columns go first, and rule most rows out."""
-        rows = np.arange(len(self))
         columns = zip(self.names, self.data, strict=True)
+        rows = None
         for name, column in sorted(columns, key=lambda pair: getattr(pair[1], "nbytes", 0)):
-            if len(rows):
-                cells = as_strings(column if len(rows) == len(self) else _picked(column, rows))
-                rows = rows[np.asarray(test(name, cells))]
-        return rows
+            if rows is None:
+                rows = np.flatnonzero(test(name, as_strings(column)))
+            elif len(rows):
+                rows = rows[np.asarray(test(name, as_strings(_picked(column, rows))))]
+        return np.arange(len(self)) if rows is None else rows
 
     def tidied(self) -> "Table":
         """Without the rows that are wholly empty, or the empty columns that have no name."""

@@ -130,10 +130,12 @@ def test_older_encodings_are_found(tmp_path, encoding, text):
     assert rows_in(load(write(tmp_path / "a.csv", as_csv(rows).encode(encoding)))) == rows
 
 
-def test_an_accent_far_into_the_file(tmp_path):
-    rows = [(f"plain words {at} " * 20 + "end", "ab"[at % 2]) for at in range(1500)]
-    rows.append(("at the café", "a"))
-    assert rows_in(load(write(tmp_path / "a.csv", as_csv(rows).encode("cp1252")))) == rows
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("opening", ["plain", "a \x1b[1mbold\x07"])
+def test_an_accent_20_megabytes_into_the_file(tmp_path, encoding, opening):
+    rows = [(f"plain words {at} " * 800 + "end", "ab"[at % 2]) for at in range(1500)]
+    rows = [(f"{opening} start", "b"), *rows, ("at the café", "a")]
+    assert rows_in(load(write(tmp_path / "a.csv", as_csv(rows).encode(encoding)))) == rows
 
 
 def test_options_for_the_rare_dialect(tmp_path):
