@@ -1,4 +1,4 @@
-"""Progress on stderr: a bar for each classifier in a terminal, and a line for each in a log."""
+"""Progress on stderr: a bar for each classifier in a terminal, and occasional lines in a log."""
 
 import time
 from collections import Counter
@@ -11,6 +11,9 @@ from rich.progress import Progress as Bars
 
 from .escaping import printable
 from .execution.job import Job
+
+# Some CI services stop a job that has printed nothing for ten minutes.
+QUIET_SECONDS = 60
 
 
 class Progress:
@@ -28,8 +31,10 @@ class Progress:
         self._tasks: dict[str, TaskID] = {}
         self._left: Counter[str] = Counter()
         self._started: dict[str, float] = {}
+        self._last_line = time.perf_counter()
 
     def note(self, message: str) -> None:
+        self._last_line = time.perf_counter()
         self._console.print(printable(message), style="dim", soft_wrap=True, emoji=False)
 
     @contextmanager
@@ -50,6 +55,8 @@ class Progress:
         self._started.setdefault(job.owner, time.perf_counter())
         self._bars.start_task(self._tasks[job.owner])
         self._bars.update(self._tasks[job.owner], message=printable(message))
+        if self._bars.disable and time.perf_counter() - self._last_line >= QUIET_SECONDS:
+            self.note(f"{job.owner}: {message}")
 
     def advance(self, job: Job, steps: int) -> None:
         self._bars.advance(self._tasks[job.owner], steps)

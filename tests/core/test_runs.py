@@ -242,3 +242,10 @@ def test_compare_takes_a_metric_from_a_plugin_file(project):
     with pytest.raises(harness.UserError, match="--plugin"):
         harness.compare(results, results)
     assert harness.compare(results, results, plugins=["mine.py"]).datasets[0].metric == "hits"
+
+
+@pytest.mark.parametrize(("quiet", "shown"), [(0, True), (3600, False)])
+def test_a_log_that_has_been_quiet_is_told_the_step(project, monkeypatch, capsys, quiet, shown):
+    monkeypatch.setattr("harness.progress.QUIET_SECONDS", quiet)
+    project.run({"toy": project.toy()}, {"progress": True})
+    assert ("toy: fitting" in capsys.readouterr().err) == shown
