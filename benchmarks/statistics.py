@@ -73,7 +73,7 @@ def _agreement(ours: dict[str, Estimate], theirs: dict[str, Estimate]) -> str:
 def _whole_run(world: World, sizes: list[int], models: int) -> Callable[[], None]:
     """All the statistics that a run asks for. The first size is the dev split's."""
     random, metrics = np.random.default_rng(0), world.metrics()
-    splits = [world.draw(rows, random, (world.skill,) * models) for rows in sizes]
+    splits = [world.draw(rows, random, [world] * models) for rows in sizes]
 
     def work() -> None:
         for truth, fitted in splits:

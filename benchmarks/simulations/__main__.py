@@ -26,6 +26,7 @@ def intervals(scale: float) -> Iterator[Row]:
         ("2 classes, 3 unsteady seeds", UNSTEADY, {872: 600}),
         ("77 classes", MANY, {300: 500, 3000: 200}),
         ("77 classes, weak model", MANY.but(skill=2.5), {300: 300}),
+        ("77 classes, very weak model", MANY.but(skill=1.5), {300: 300, 1000: 200}),
     ]:
         for rows, full in plan.items():
             trials = round(full * scale)
@@ -71,16 +72,17 @@ def equal_models(scale: float) -> Iterator[Row]:
 
 
 def differences(scale: float) -> Iterator[Row]:
-    for name, world, weaker, rows, full in [
-        ("2 classes", BALANCED, 1.5, 300, 600),
-        ("77 classes", MANY, 2.5, 300, 200),
+    for name, world, other, rows, full in [
+        ("2 classes", BALANCED, BALANCED.but(skill=1.5), 300, 600),
+        ("77 classes", MANY, MANY.but(skill=2.5), 300, 200),
+        ("77 classes, one calibrated", MANY, MANY.but(skill=2.5, sharpness=1), 300, 200),
     ]:
         trials = round(full * scale)
         yield (
             name,
             rows,
             trials,
-            difference_coverage(world, weaker, rows, world.metrics(*COMPARED), trials),
+            difference_coverage(world, other, rows, world.metrics(*COMPARED), trials),
         )
 
 

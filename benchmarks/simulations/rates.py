@@ -47,18 +47,17 @@ def rejections(draw: Draw, metrics: Sequence[BoundMetric], trials: int) -> dict[
 def false_positives(
     world: World, rows: int, models: int, metrics: Sequence[BoundMetric], trials: int
 ) -> dict[str, float]:
-    skills = (world.skill,) * models
-    return rejections(lambda random: world.draw(rows, random, skills), metrics, trials)
+    return rejections(lambda random: world.draw(rows, random, [world] * models), metrics, trials)
 
 
 def difference_coverage(
-    world: World, weaker: float, rows: int, metrics: Sequence[BoundMetric], trials: int
+    world: World, other: World, rows: int, metrics: Sequence[BoundMetric], trials: int
 ) -> dict[str, float]:
-    """The share of intervals that hold the true lead over a model of skill `weaker`."""
-    first, second = world.true_scores(), world.but(skill=weaker).true_scores()
+    """The share of intervals that hold the true lead over the model of `other`."""
+    first, second = world.true_scores(), other.true_scores()
     random, held = np.random.default_rng(3), defaultdict(list)
     for _ in range(trials):
-        truth, (strong, weak) = world.draw(rows, random, (world.skill, weaker))
+        truth, (strong, weak) = world.draw(rows, random, (world, other))
         for metric in metrics:
             true = first[metric.name] - second[metric.name]
             for pair in stats.all_pairs(metric, truth, {"strong": strong, "weak": weak}):

@@ -1,5 +1,6 @@
 """Made-up populations of rows and models, whose true scores are known."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -37,9 +38,9 @@ class World:
         return bind(names or None, METRICS, self.labels, None)
 
     def draw(
-        self, rows: int, random: np.random.Generator, skills: tuple[float, ...] | None = None
+        self, rows: int, random: np.random.Generator, like: Sequence["World"] = ()
     ) -> tuple[Truth, list[list[Predicted]]]:
-        """A split, and on it the seeds of a model for each of `skills`."""
+        """A split, and on it the seeds of its model, or of one like each of `like`."""
         codes = random.choice(len(self.shares), rows, p=self.shares)
         common, groups = self._normal(rows, random), None
         if self.group_size > 1:
@@ -50,8 +51,8 @@ class World:
             of_group = self._normal(groups[-1] + 1, random)[groups]
             common = _blend(of_group, common, SHARED_BY_GROUP / SHARED_BY_MODELS)
         models = [
-            [self._fit(codes, common, skill, random) for _ in range(self.seeds)]
-            for skill in skills or (self.skill,)
+            [world._fit(codes, common, random) for _ in range(self.seeds)]
+            for world in like or (self,)
         ]
         return Truth(self.labels, codes, groups), models
 
@@ -59,9 +60,9 @@ class World:
         return random.standard_normal((rows, len(self.shares)), np.float32)
 
     def _fit(
-        self, codes: np.ndarray, common: np.ndarray, skill: float, random: np.random.Generator
+        self, codes: np.ndarray, common: np.ndarray, random: np.random.Generator
     ) -> Predicted:
-        skill += self.seed_spread * random.standard_normal()
+        skill = self.skill + self.seed_spread * random.standard_normal()
         seen = _blend(common, self._normal(len(codes), random), SHARED_BY_MODELS)
         seen[np.arange(len(codes)), codes] += skill
         weights = np.exp(self.sharpness * (skill * seen + np.log(self.shares)))

@@ -64,12 +64,13 @@ def sample_of(influence: Influence | None, units: Units) -> Sample | None:
         return None
     shift, variance = unseen(np.array([influence.surprise]))
     bins = None if influence.gaps is None else bins_of(influence.gaps, units)
-    bias = influence.bias if bins is None else folding_bias(bins)
+    bias, error = (influence.bias, influence.bias_error) if bins is None else folding_bias(bins)
     deviations = centred(units.total(influence.changes))
     if units.of_row is not None and units.count > 1:
         # Sums of one-row changes fall short of what leaving out the whole unit would do.
         deviations /= 1 - np.bincount(units.of_row) / len(units.of_row)
-    return Sample(float(influence.value), deviations, units.freedom, bias, shift, variance, bins)
+    value, freedom = float(influence.value), min(units.freedom, influence.freedom)
+    return Sample(value, deviations, freedom, bias, shift, variance, bins, error)
 
 
 def samples_of(metric: BoundMetric, fits: Sequence[Fit]) -> list[Sample]:

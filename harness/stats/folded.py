@@ -15,6 +15,8 @@ SKEW_ALLOWANCE = 0.85
 EVENNESS = (0.4, 2.0)
 """A candidate sum is shared among the bins by their observed gaps plus this many standard errors,
 for the lower and the upper limit. Noise raises an evenly shared sum least."""
+BIAS_SHARE, BIAS_ERROR = 0.9, 0.35
+"""Of the rise that the observed gaps imply: it is too much for real gaps, too little for none."""
 
 
 def bins_of(gaps: Gaps, units: Units) -> Bins:
@@ -44,9 +46,11 @@ def _beyond_noise(gaps: Floats, variances: Floats) -> Floats:
     return np.sqrt(np.maximum(gaps**2 - variances, 0))
 
 
-def folding_bias(bins: Bins) -> float:
+def folding_bias(bins: Bins) -> tuple[float, float]:
+    """How far noise is expected to have raised the sum, and the standard error of that."""
     gaps = _beyond_noise(bins.gaps, bins.variances)
-    return float((_folded_mean(gaps, np.sqrt(bins.variances)) - gaps).sum())
+    raised = float((_folded_mean(gaps, np.sqrt(bins.variances)) - gaps).sum())
+    return BIAS_SHARE * raised, BIAS_ERROR * raised
 
 
 def _outcomes(

@@ -148,6 +148,10 @@ class Influence:
     """How far above the population's score a split of this size is expected to lie."""
     gaps: Gaps | None = None
     """Noise in such a sum only ever raises it, and its interval then allows for that."""
+    bias_error: float = 0.0
+    """The standard error of `bias`, where that is not negligible."""
+    freedom: float = np.inf
+    """The degrees of freedom of its variance, where that rests on few of the rows."""
 
     @classmethod
     def of_mean(cls, by_row: Floats, bad: float) -> "Influence":

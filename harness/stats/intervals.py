@@ -47,7 +47,7 @@ def wilson(share: float, rows: float, quantile: float) -> tuple[float, float]:
 def _bounded_limits(mean: Mean, spread: Part, bounds: tuple[float, float]) -> tuple[float, float]:
     """Wilson's interval, for as many rows as would give a proportion this variance."""
     least, width = bounds[0], bounds[1] - bounds[0]
-    variance = (spread.variance + mean.unseen_variance) / width**2
+    variance = (spread.variance + mean.unseen_variance + mean.bias_variance) / width**2
     share = (mean.value - least) / width
     smoothed = min(max(share + mean.unseen_shift / width, 0), 1)
     if smoothed in (0, 1):
@@ -75,5 +75,5 @@ def _skewed_limits(mean: Mean, spread: Part, least: float) -> tuple[float, float
         unseen = mean.unseen_variance * mean.surprise
         growth = (third + unseen) / (squares(mean.deviations) + mean.unseen_variance or 1)
     lean = quantile**2 * growth / 2
-    reach = sqrt(quantile**2 * spread.variance + lean**2)
+    reach = sqrt(quantile**2 * (spread.variance + mean.bias_variance) + lean**2)
     return centre + lean - reach, centre + lean + reach

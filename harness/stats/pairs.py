@@ -165,6 +165,8 @@ def _paired_t(first: Mean, second: Mean, seeds: Part, units: Units, method: str)
     if alike:
         unseen = first.unseen_variance + second.unseen_variance
         rows = Part(unseen * units.group_size**2, rows.freedom)
+    else:
+        rows = Part(rows.variance + first.bias_variance + second.bias_variance, rows.freedom)
     spread = with_seeds(rows, seeds)
     difference = first.value - second.value
     centre = difference - (first.bias - second.bias)

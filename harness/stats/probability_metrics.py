@@ -1,6 +1,7 @@
 """Scores of probabilities, each with the exact effect of leaving out any one row."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from .forms import Floats, Gaps, Influence, Ranking, Scores, ratio
 
 CALIBRATION_EDGES = np.arange(11) / 10
 LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
+LUCK, LUCK_ERROR = 1.25, 0.6
 
 
 def log_loss(scores: Scores) -> Influence:
@@ -48,7 +50,20 @@ def roc_auc(scores: Scores) -> Influence | None:
 
 
 def pr_auc(scores: Scores) -> Influence | None:
-    return _one_against_rest(scores, _average_precision)
+    found = _one_against_rest(scores, _average_precision)
+    if found is None:
+        return None
+    # A class gains when a row of its own leads by luck, and the jackknife does not see that. For
+    # a weak model, about as many do so as come second behind one other row (after Good and Turing).
+    seconds = float(np.mean([_second(scores.ranking(label)) for label in scores.classes]))
+    luck = LUCK * seconds * (1 - found.value)
+    return replace(found, bias=found.bias + luck, bias_error=LUCK_ERROR * luck)
+
+
+def _second(ranking: Ranking) -> float:
+    """The share of the class's rows that are ranked second, behind a row of another class."""
+    second = ranking.negatives[0] == ranking.positives[1] == 1 and not ranking.negatives[1]
+    return float(second / ranking.positives.sum())
 
 
 def areas(ranking: Ranking) -> tuple[float, float]:
@@ -108,4 +123,5 @@ def _one_against_rest(scores: Scores, area: Callable[[Ranking], Area]) -> Influe
     smaller_side = np.minimum(support, rows - support)[classes]
     surprise = -float(np.sqrt(np.mean((0.5 / (smaller_side + 1)) ** 2))) / len(classes)
     change = total_change / len(classes)
-    return Influence(value, change, surprise, bias=-float(change.sum()))
+    freedom = max(float(smaller_side.sum()) - 1, 1)
+    return Influence(value, change, surprise, bias=-float(change.sum()), freedom=freedom)

@@ -31,6 +31,7 @@ class Sample:
     unseen_variance: float = 0.0
     """What the imagined rows would add to the score and to its variance."""
     bins: Bins | None = None
+    bias_error: float = 0.0
 
 
 def centred(changes: Floats) -> Floats:

@@ -35,6 +35,7 @@ class Mean:
     """What the seeds add to the variance beyond the noise that the rows already show."""
     unseen_shift: float
     unseen_variance: float
+    bias_variance: float
 
     @property
     def surprise(self) -> float:
@@ -58,6 +59,7 @@ class Mean:
             seeds,
             sum(sample.unseen_shift for sample in samples) / count,
             sum(sample.unseen_variance for sample in samples) / count,
+            (sum(sample.bias_error for sample in samples) / count) ** 2,
         )
 
 
