@@ -32,7 +32,7 @@ def _chunks(value: Any) -> Iterator[bytes]:
     elif isinstance(value, BaseModel):
         yield from _chunks(dict(value))
     elif is_dataclass(value):
-        yield from _chunks({field.name: getattr(value, field.name) for field in fields(value)})
+        yield from _chunks({f.name: getattr(value, f.name) for f in fields(value) if f.compare})
     elif isinstance(value, Mapping):
         yield b"mapping"
         yield from _chunks(list(value.items()))

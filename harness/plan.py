@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -122,6 +123,12 @@ class Planner:
         return Target(name, self.study.dataset.splits[name], truth=truth.codes if truth else None)
 
     @cached_property
+    def _plugin_folders(self) -> dict[str, Path]:
+        registry, named = self.suite.registry, self.suite.settings.plugins
+        sources = {name: registry.source("classifiers", name) for name in registry.classifiers}
+        return {name: file.parent for name, file in sources.items() if file in named}
+
+    @cached_property
     def _probes(self) -> list[Target]:
         return [
             Target(name, Split(texts), probe=True) for name, texts in self.probes.items() if texts
@@ -207,7 +214,7 @@ class Planner:
             candidate.aliases,
             common.preprocess,
             common.depends_on or [],
-            self.suite.folder,
+            self._plugin_folders.get(candidate.entry.plugin.name),
         )
         step = COSTLY_SHARD_ROWS if traits.costly else SHARD_ROWS
         places = [

@@ -2,12 +2,10 @@
 
 import importlib.util
 import inspect
-import sys
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from pydantic import BaseModel, ValidationInfo
@@ -15,6 +13,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from .digests import digest
 from .errors import UserError, nearest
+from .imports import import_file, modules_of
 from .options import beside_suite, existing_path
 
 
@@ -27,15 +26,23 @@ class Reference:
     live: Any = None
     code: str = ""
     """The digest of the file that defines it. A `Path` speaks for itself in a cache key."""
+    folder: Path | None = field(default=None, compare=False)
+    """The suite's."""
+
+    @property
+    def homes(self) -> list[Path]:
+        beside = self.source.parent if isinstance(self.source, Path) else None
+        return list(filter(None, (self.folder, beside)))
 
     def load(self) -> Any:
         if self.source is None:
             return self.live
         try:
-            if isinstance(self.source, Path):
-                module = import_file(self.source)
-            else:
-                module = importlib.import_module(self.source)
+            with modules_of(self.homes):
+                if isinstance(self.source, Path):
+                    module = import_file(self.source)
+                else:
+                    module = importlib.import_module(self.source)
         except Exception as error:
             raise UserError(f"Cannot import {self.source}: {error!r}") from error
         try:
@@ -61,18 +68,18 @@ class Reference:
         source, _, name = value.rpartition(":")
         if not source or not name:
             raise ValueError(f"expected 'file.py:name' or 'package.module:name', not {value!r}.")
+        folder = beside_suite(Path(), info)
         if source.endswith(".py"):
-            return cls(existing_path(Path(source), info), name)
-        home = beside_suite(Path(), info)
-        _add_to_path(home)
+            return cls(existing_path(Path(source), info), name, folder=folder)
         try:
-            spec = importlib.util.find_spec(source)
+            with modules_of([folder]):
+                spec = importlib.util.find_spec(source)
         except Exception as error:
             raise ValueError(f"cannot import {source}: {error!r}") from error
         if spec is None:
             raise ValueError(f"no module {source!r} is installed or lies beside the suite.")
         code = digest(Path(str(spec.origin))) if spec.has_location else ""
-        return cls(source, name, code=code)
+        return cls(source, name, code=code, folder=folder)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> CoreSchema:
@@ -84,7 +91,7 @@ def map_paths(value: Any, change: Callable[[Path], Path]) -> Any:
     if isinstance(value, Path):
         return change(value)
     if isinstance(value, Reference):
-        return replace(value, source=map_paths(value.source, change))
+        return replace(value, **map_paths({"source": value.source, "folder": value.folder}, change))
     if isinstance(value, BaseModel):
         return value.model_copy(update=map_paths(dict(value), change))
     if isinstance(value, Mapping):
@@ -94,35 +101,21 @@ def map_paths(value: Any, change: Callable[[Path], Path]) -> Any:
     return value
 
 
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, BaseModel | Mapping):
+        value = list(dict(value).values())
+    if type(value) in (list, tuple):
+        for item in value:
+            yield from _leaves(item)
+    else:
+        yield value
+
+
 def paths_in(value: Any) -> list[Path]:
-    found: list[Path] = []
-
-    def note(path: Path) -> Path:
-        found.append(path)
-        return path
-
-    map_paths(value, note)
-    return found
+    named = (leaf.source if isinstance(leaf, Reference) else leaf for leaf in _leaves(value))
+    return [path for path in named if isinstance(path, Path)]
 
 
-def import_file(path: Path) -> ModuleType:
-    """Import a file, once for each content, with its folder on the path as for a script."""
-    source = path.read_bytes()
-    name = f"{path.stem}_{digest(str(path), source)[:8]}"
-    if name not in sys.modules:
-        _add_to_path(path.parent)
-        module = ModuleType(name)
-        module.__file__ = str(path)
-        sys.modules[name] = module
-        try:
-            # Not through importlib: its bytecode cache misses an edit made within the second.
-            exec(compile(source, path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
-
-
-def _add_to_path(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+def homes_in(value: Any) -> list[Path]:
+    """The folders in which the code that these options name finds its own modules."""
+    return [home for leaf in _leaves(value) if isinstance(leaf, Reference) for home in leaf.homes]

@@ -11,9 +11,9 @@ import pluggy
 
 from . import hookspecs
 from .errors import UserError, nearest
+from .imports import import_file, keep_modules_of, modules_of
 from .metric import Metric
 from .plugin import ClassifierPlugin, DatasetPlugin, Perturbation, Reporter
-from .references import import_file
 
 T = TypeVar("T")
 KINDS = {
@@ -51,14 +51,17 @@ class Registry:
                 registry._add(origin, offered)
         for file in files:
             registry._add_file(file)
+        if files:
+            keep_modules_of(file.parent for file in files)
         return registry
 
     def _add_file(self, file: Path) -> None:
         import cloudpickle
 
         try:
-            module = import_file(file)
-            offered = _offered(module)
+            with modules_of([file.parent]):
+                module = import_file(file)
+                offered = _offered(module)
         except Exception as error:
             raise UserError(f"The plugin file {file} failed to load: {error!r}") from error
         if not offered:

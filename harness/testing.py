@@ -20,7 +20,9 @@ from .context import Context
 from .dataset import Dataset, Split
 from .digests import files_in
 from .evidence import Predicted
+from .imports import keep_modules_of
 from .labels import LabelMap
+from .references import homes_in
 from .registry import Registry
 from .study import traits_of
 from .suite import ClassifierEntry, classifier_entry
@@ -39,7 +41,9 @@ ODD_TEXTS = ["", " ", "这部电影很好看", "ужасный фильм", "ห
 
 
 def _entry(plugin: str, options: dict[str, Any]) -> ClassifierEntry:
-    return classifier_entry(plugin, options, Registry.load(), Path.cwd())
+    entry = classifier_entry(plugin, options, Registry.load(), Path.cwd())
+    keep_modules_of(homes_in(entry.trials))
+    return entry
 
 
 def _build(entry: ClassifierEntry, dataset: Dataset) -> Classifier[Any]:

@@ -59,9 +59,7 @@ class World:
     def _normal(self, rows: int, random: np.random.Generator) -> np.ndarray:
         return random.standard_normal((rows, len(self.shares)), np.float32)
 
-    def _fit(
-        self, codes: np.ndarray, common: np.ndarray, random: np.random.Generator
-    ) -> Predicted:
+    def _fit(self, codes: np.ndarray, common: np.ndarray, random: np.random.Generator) -> Predicted:
         skill = self.skill + self.seed_spread * random.standard_normal()
         seen = _blend(common, self._normal(len(codes), random), SHARED_BY_MODELS)
         seen[np.arange(len(codes)), codes] += skill

@@ -11,7 +11,7 @@ from ..plugin import ClassifierPlugin, Traits
 # The parts of the core that shape a cached answer.
 CORE_FILES = (
     *("execution/work.py", "execution/records.py", "execution/weights.py"),
-    *("labels.py", "preprocessing.py"),
+    *("imports.py", "labels.py", "preprocessing.py"),
 )
 
 

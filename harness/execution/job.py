@@ -13,7 +13,7 @@ from ..dataset import Split
 from ..labels import LabelMap
 from ..options import Options
 from ..plugin import ClassifierPlugin, Traits
-from ..references import Reference
+from ..references import Reference, homes_in
 from ..results.classifier import Failure
 
 
@@ -29,8 +29,13 @@ class Recipe:
     aliases: Mapping[str, str]
     preprocess: list[str | Reference]
     depends_on: list[Path]
-    folder: Path
-    """The suite's, where the user's modules are looked for."""
+    plugin_folder: Path | None
+    """If the plugin is a file that the suite names."""
+
+    @property
+    def homes(self) -> list[Path]:
+        """Where the user's own modules are looked for."""
+        return [*filter(None, [self.plugin_folder]), *homes_in([self.preprocess, self.options])]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import IO, Any
 
 import cloudpickle
@@ -23,6 +24,7 @@ import psutil
 
 from ..cache import CacheFull, says_disk_is_full
 from ..errors import UserError
+from ..imports import modules_of
 from ..results.classifier import Failure
 from .job import Job, Listener
 
@@ -54,7 +56,7 @@ class Worker:
 
         timer = threading.Timer(job.timeout or 0, expire)
         try:
-            pickle.dump((payload, threads, stop_when_saved), process.stdin)
+            pickle.dump((payload, job.recipe.homes, threads, stop_when_saved), process.stdin)
             process.stdin.flush()
             del payload
             return _listen(process.stdout, job, listener, timer)
@@ -158,15 +160,15 @@ def _out_of_room(error: BaseException, job: Job) -> bool:
 def _attempt(inbox: IO[bytes], send: Callable[..., None]) -> None:
     from .work import execute
 
-    payload, threads, stop_when_saved = pickle.load(inbox)
+    payload, homes, threads, stop_when_saved = pickle.load(inbox)
     send("started")
     job = None
     try:
-        job = pickle.loads(payload)
-        del payload
-        _limit_threads(threads)
-        sys.path += {str(job.recipe.folder)}.difference(sys.path)
-        execute(job, threads, lambda m: send("say", m), lambda: send("advance"), stop_when_saved)
+        with modules_of(homes):
+            job = pickle.loads(payload)
+            del payload
+            _limit_threads(threads)
+            execute(job, threads, partial(send, "say"), partial(send, "advance"), stop_when_saved)
     except (Exception, SystemExit) as error:
         if job and _out_of_room(error, job):
             send("disk full")

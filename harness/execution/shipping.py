@@ -50,5 +50,5 @@ def pack_inputs(recipe: Recipe) -> Files:
 
 def relocated(recipe: Recipe, root: Path) -> Recipe:
     """The recipe for a machine on which `pack_inputs` was written out under `root`."""
-    parts = {name: getattr(recipe, name) for name in ("options", "preprocess", "folder")}
+    parts = {name: getattr(recipe, name) for name in ("options", "preprocess", "plugin_folder")}
     return replace(recipe, **map_paths(parts, lambda path: root / _below_root(path)))
