@@ -1,4 +1,4 @@
-"""Notices where a model's labels do not cover, or seem not to match, the corpus's."""
+"""Notices where a model's scores may come from how it was set up, and not from the model."""
 
 import numpy as np
 
@@ -10,10 +10,14 @@ from .runs import ModelRun
 
 FAR_BETTER = 0.1
 MISMAPPED = "Its labels may be mapped wrongly"
+AT_CHANCE = "Its answers may be for other rows"
+# In standard errors: answers in a random order pass this about once in 700 times.
+ABOVE_CHANCE = 3
 
 
-def label_cautions(study: Study, run: ModelRun) -> list[str]:
-    return [note for note in (_unreachable(study, run), _better_mapping(study, run)) if note]
+def cautions(study: Study, run: ModelRun) -> list[str]:
+    mismatch = _better_mapping(study, run) or _at_chance(study, run)
+    return list(filter(None, (_unreachable(study, run), mismatch, _one_answer_a_fold(study, run))))
 
 
 def _unreachable(study: Study, run: ModelRun) -> str | None:
@@ -55,6 +59,43 @@ def _better_mapping(study: Study, run: ModelRun) -> str | None:
         f"{' and so on' * (len(moves) > 4)} would raise its accuracy on {split} from "
         f"{shares.trace():.3f} to {best:.3f}."
     )
+
+
+def _at_chance(study: Study, run: ModelRun) -> str | None:
+    """A sentence, if a file's answers are no better than they would be in any other order."""
+    answered = run.gathered.splits[None] if run.gathered else {}
+    for split in study.scored if run.candidate.traits.stored else ():
+        if split not in answered:
+            continue
+        truth = study.truths[split].codes
+        shares = _shares(answered[split][0].codes, truth, len(study.dataset.labels))
+        given, true = shares.sum(axis=1), shares.sum(axis=0)
+        chance = float(given @ true)
+        # The variance of agreement by chance, as in the test of Cohen's kappa.
+        variance = max(chance + chance**2 - (given * true) @ (given + true), 0) / len(truth)
+        limit = chance + ABOVE_CHANCE * variance**0.5
+        if given.max() < 1 - 1e-9 and shares.trace() <= limit < (1 + chance) / 2:
+            return (
+                f"{AT_CHANCE}: its accuracy on {split} is {shares.trace():.3f}, and in a random "
+                f"order they would score {chance:.3f}. Check the file's order or ids; with a "
+                "`text` column in it, harness checks them."
+            )
+    return None
+
+
+def _one_answer_a_fold(study: Study, run: ModelRun) -> str | None:
+    folds, answered = study.dataset.folds, run.gathered.splits[None] if run.gathered else {}
+    if folds is None or "test" not in answered or not run.candidate.traits.trains:
+        return None
+    if (probabilities := answered["test"][0].probabilities) is None:
+        return None
+    _, first, fold = np.unique(folds, return_index=True, return_inverse=True)
+    if np.ptp(probabilities, axis=0).any() and (probabilities == probabilities[first][fold]).all():
+        return (
+            "It gives all rows of a fold the same probabilities. Its pooled ROC and PR figures "
+            "show only how the folds' classes differ, and can fall below chance."
+        )
+    return None
 
 
 def _shares(predicted: Codes, truth: Codes, classes: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from ..evidence import Predicted
 from ..gather import Gathered
 from ..results import ClassifierResult, LearningPoint, SplitScores
 from ..study import Study
-from .cautions import label_cautions
+from .cautions import cautions
 from .runs import ModelRun
 
 
@@ -33,7 +33,7 @@ def classifier_result(study: Study, run: ModelRun, target_accuracy: float) -> Cl
         "base_model": facts.base_model,
         "parameters": facts.parameters,
         "labels_seen": gathered.labels_seen,
-        "notes": [*label_cautions(study, run), *facts.notes],
+        "notes": [*cautions(study, run), *facts.notes],
         "splits": splits,
         "decisions": decisions,
         "learning_curve": _learning_curve(study, gathered, splits),

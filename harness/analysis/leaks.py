@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from ..results import Audit, ClassifierResult, Estimate
 from ..study import Study
 
+# A model that has seen this share of dev is surer there than it will be on new rows.
+TELLING = 0.1
+
 
 @dataclass(frozen=True)
 class Leak:
@@ -37,10 +40,27 @@ def leak_of(study: Study, model: ClassifierResult, split: str, audit: Audit) -> 
 
 
 def with_seen(study: Study, model: ClassifierResult, audit: Audit) -> ClassifierResult:
-    """Marks the splits of which it has seen the most."""
+    """Marks the splits of which it has seen the most, and drops what was fitted on a seen dev."""
     seen = {
         split: scores.model_copy(update={"seen": True})
         for split, scores in model.splits.items()
         if (leak := leak_of(study, model, split, audit)) and leak.most
     }
-    return model.model_copy(update={"splits": model.splits | seen})
+    model = model.model_copy(update={"splits": model.splits | seen})
+    if model.decisions and (reason := _against_dev(study, model, audit)):
+        note = f"No temperature or threshold is recommended: they are chosen on dev, and {reason}."
+        return model.model_copy(update={"decisions": None, "notes": [*model.notes, note]})
+    return model
+
+
+def _against_dev(study: Study, model: ClassifierResult, audit: Audit) -> str | None:
+    """Why dev is unlike the rows that this model is to answer."""
+    leak, dataset = leak_of(study, model, "dev", audit), study.dataset
+    if leak and (leak.most or (leak.gain and leak.rows >= TELLING * len(dataset.splits["dev"]))):
+        return f"it was trained on {leak.rows:,} of those rows"
+    unknown = (
+        study.candidates[model.name][0].traits.pretrained and model.name not in study.trained_on
+    )
+    if unknown and "dev" in dataset.made and "test" not in dataset.made:
+        return "dev was taken from train, which it may have seen. Say what it saw with `trained_on`"
+    return None

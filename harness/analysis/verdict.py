@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..results import ClassifierResult, Estimate, Pair, Ranking
 from ..study import Study
 from ..wording import p_value, series
-from .cautions import MISMAPPED
+from .cautions import AT_CHANCE, MISMAPPED
 from .leaks import Leak
 
 
@@ -53,7 +53,7 @@ class Verdict:
             *self._lead(leader, rivals),
             *self._barred(),
             *self._unranked(),
-            *self._mismapped(),
+            *self._suspect(),
             *self._flattered(leader),
             *self._one_seed([leader, *(pair.second for pair in rivals[:1])]),
             *self._agreement(leader, rivals),
@@ -125,10 +125,12 @@ class Verdict:
         if failed := [name for name, result in self.results.items() if result.failure]:
             yield f"{series(failed)} failed to run."
 
-    def _mismapped(self) -> Iterator[str]:
+    def _suspect(self) -> Iterator[str]:
         for name in self.ranking.order:
             if any(note.startswith(MISMAPPED) for note in self.results[name].notes):
                 yield f"{name} would score far better with its labels mapped another way."
+            if any(note.startswith(AT_CHANCE) for note in self.results[name].notes):
+                yield f"{name} does no better than chance: its answers may be for other rows."
 
     def _flattered(self, leader: str) -> Iterator[str]:
         if self.results[leader].splits[self.split].tuned:
@@ -154,7 +156,14 @@ class Verdict:
             return
         first = next(iter(scores))
         if scores[first] == scores[leader]:
-            yield f"Dev and {self.split} agree on the leader."
+            yield f"Dev and {self.split} agree on the leader{self._seen_dev(leader)}."
         else:
             tuned = ", though it was tuned there" * self.results[first].splits["dev"].tuned
-            yield f"Dev and {self.split} disagree: on dev, {first} leads{tuned}."
+            caveat = self._seen_dev(first) or tuned
+            yield f"Dev and {self.split} disagree: on dev, {first} leads{caveat}."
+
+    def _seen_dev(self, name: str) -> str:
+        if name not in self.rankings["dev"].unverified:
+            return ""
+        was = "was" if name in self.study.trained_on else "may have been"
+        return f", though it {was} trained on rows of dev"

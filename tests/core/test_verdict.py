@@ -106,3 +106,34 @@ def test_every_mistake_is_in_the_sample_with_its_explanation(project):
 def test_worth_is_read_off_a_logarithmic_axis(score, labels, bound):
     worth = worth_on("other", [(100, 0.6), (10_000, 0.8)], score)
     assert (worth.labels, worth.bound) == (labels, bound)
+
+
+@pytest.mark.parametrize(
+    ("said", "reason"),
+    [({"trained_on": []}, None), ({"trained_on": ["train.csv"]}, "trained on"), ({}, "may have")],
+)
+def test_nothing_is_concluded_from_a_dev_split_that_the_model_has_seen(project, said, reason):
+    del project.data["dev"]
+    results = project.run({"majority": {}, "rule": {"pretrained": True, **said}})
+    rule = results.dataset().classifier("rule")
+    assert (
+        (rule.decisions is None) == ("trained on rows of dev" in verdict(results)) == bool(reason)
+    )
+    assert [reason in note for note in rule.notes] == [True] * bool(reason)
+
+
+@pytest.mark.parametrize(
+    ("arrange", "doubted"),
+    [(list, False), (reversed, True), (lambda labels: ["good"] * len(labels), False)],
+)
+def test_answers_that_may_be_for_other_rows_are_called_so(project, arrange, doubted):
+    labels = [label for _, label in generated_rows(200, 2)]
+    (project.folder / "theirs.txt").write_text("\n".join(arrange(labels)))
+    results = project.run({"rule": {}, "theirs": {"plugin": "predictions", "test": "theirs.txt"}})
+    assert ("theirs does no better than chance" in verdict(results)) == doubted
+
+
+def test_a_constant_model_under_cross_validation_has_its_areas_explained(project):
+    data = {"plugin": "files", "path": "train.csv", "folds": 7}
+    found = project.run({"majority": {}, "toy": project.toy()}, datasets={"data": data}).dataset()
+    assert ["pooled ROC" in " ".join(model.notes) for model in found.classifiers] == [True, False]

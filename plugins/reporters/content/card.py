@@ -119,7 +119,7 @@ def _reproduction(results: Results, data: DatasetResult, model: ClassifierResult
     options = [
         f"{name} = {as_typed(value)}"
         for name, value in model.options.items()
-        if value not in (None, [], {})
+        if value not in (None, [], {}) or (name, value) == ("trained_on", [])
     ]
     versions = ", ".join(f"{name} {v}" for name, v in results.provenance.versions.items())
     digests = ", ".join(f"{name} {info.digest[:12]}" for name, info in data.splits.items())

@@ -185,8 +185,8 @@ def ran_on(model: ClassifierResult) -> str:
 def worth(model: ClassifierResult) -> list[str]:
     reasons = {
         "about": "needs that many to match it",
-        "fewer than": "is ahead of it with that many",
-        "more than": "does not match it with that many",
+        "fewer than": "scores better with that many",
+        "more than": "still scores worse with that many",
     }
     return [
         f"{model.name} is worth {item.bound} {counted(item.labels, 'label')}: "
