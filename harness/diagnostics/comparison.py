@@ -10,8 +10,8 @@ from ..evidence import Truth
 from ..metric import BoundMetric, bind
 from ..registry import Registry
 from ..results import ClassifierChange, DatasetComparison, DatasetResult, Results, RunComparison
-from ..wording import counted
 from .changes import Change
+from .confounds import leak_change, other_differences
 from .fits import mean_score
 from .pairing import Side, shared_truth
 
@@ -57,8 +57,12 @@ def compare_runs(
         for data in paired
     ]
     notes = [*_unpaired(base, new, datasets), *(note for data in paired for note in data.notes)]
+    leaks = [
+        sentence for data in paired if data.changes for sentence in leak_change(data.base, data.new)
+    ]
+    verdict = [*_verdict(records), *leaks]
     return RunComparison(
-        base=_name(base), new=_name(new), verdict=_verdict(records), datasets=records, notes=notes
+        base=_name(base), new=_name(new), verdict=verdict, datasets=records, notes=notes
     )
 
 
@@ -86,6 +90,12 @@ def _unpaired(
 
 
 def _shared_split(base: DatasetResult, new: DatasetResult) -> str:
+    for name, scored, other in (("new", base, new), ("base", new, base)):
+        if (info := other.splits.get(scored.headline or "")) and info.label_counts is None:
+            raise UserError(
+                f"The runs' data differ in the {scored.headline} split of {new.name}: it has no "
+                f"labels in the {name} run. Score both on the same rows."
+            )
     for split in new.rankings:
         if split in base.rankings and (split != "train" or base.headline == new.headline == split):
             return split
@@ -121,12 +131,7 @@ def _pair(base: Side, new: Side, metric: str | None, registry: Registry) -> _Pai
             paired.failed[model.name] = f"It gave no answers on {new.split}."
         elif model.name in base.scored():
             _add_change(paired, model.name)
-    old, current = (side.data.splits.get("train") for side in (base, new))
-    if old and current and old.digest != current.digest:
-        paired.notes.append(
-            f"The train split of {new.data.name} is not the same in both runs: it had "
-            f"{counted(old.rows, 'row')} and has {current.rows:,}."
-        )
+    paired.notes += other_differences(base, new)
     return paired
 
 
