@@ -81,7 +81,7 @@ def compare(
 def predict(
     suite: Source,
     classifier: str,
-    texts: str | Sequence[str],
+    texts: str | Sequence[str] | pd.DataFrame,
     *,
     dataset: str | None = None,
     explain: bool = False,
@@ -90,18 +90,19 @@ def predict(
     """Label new texts: `text`, `prediction` and any `p_<label>` and `explanation`."""
     import pandas as pd
 
-    texts = [texts] if isinstance(texts, str) else list(texts)
+    given: Any = [texts] if isinstance(texts, str) else texts
+    listed, frame = ([], given) if _is_frame(given) else (list(given), None)
     loaded = load_suite(*_spelt_out(suite, {}))
     with open_session(progress=progress) as session:
-        found = label_texts(loaded, classifier, texts, dataset, explain, session)
+        found = label_texts(loaded, classifier, listed, frame, dataset, explain, session)
     columns: dict[str, Any] = {
-        "text": texts,
+        "text": found.texts,
         "prediction": [found.labels[code] for code in found.predicted.codes],
     }
     if (probabilities := found.predicted.probabilities) is not None:
         columns |= {f"p_{label}": probabilities[:, i] for i, label in enumerate(found.labels)}
     if found.explanations:
-        columns["explanation"] = [found.explanations[row] for row in range(len(texts))]
+        columns["explanation"] = [found.explanations[row] for row in range(len(found.texts))]
     return pd.DataFrame(columns)
 
 

@@ -101,3 +101,5 @@ class Dataset:
     submission: Submission = Submission()
     rival_ids: str | None = None
     """A column of the source files that an outside system could have taken for the ids."""
+    text_columns: tuple[str, ...] = ()
+    """The columns of the source files that make a text. Other files of texts are read by them."""

@@ -1,8 +1,8 @@
 """Labels new text with a classifier of a suite, fitted as in a run or taken from the cache."""
 
 import shutil
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from .classifier import Explanation
 from .dataset import Split
@@ -20,6 +20,7 @@ NEW = "new text"
 
 @dataclass(frozen=True)
 class Labelled:
+    texts: list[str]
     labels: tuple[str, ...]
     predicted: Predicted
     explanations: dict[int, Explanation]
@@ -28,12 +29,14 @@ class Labelled:
 def label_texts(
     suite: Suite,
     classifier: str,
-    texts: Sequence[str],
+    texts: list[str],
+    source: Any,
     dataset: str | None,
     explain: bool,
     session: Session,
 ) -> Labelled:
-    if not len(texts) or not all(isinstance(text, str) for text in texts):
+    """`source`, unless None, is a file or a frame of further texts."""
+    if (not texts and source is None) or not all(isinstance(text, str) for text in texts):
         raise UserError("Give one or more texts to label.")
     suite = suite.only([classifier])
     names = [name for name in suite.datasets if suite.classifiers_for(name)]
@@ -43,9 +46,13 @@ def label_texts(
     study = next(s for s in load_studies(suite) if s.name == (dataset or names[0]))
     if study.candidates[classifier][0].traits.stored:
         raise UserError(f"{classifier} is a file of predictions, so it cannot label new text.")
+    if source is not None:
+        from .reading import read_texts
+
+        texts = texts + read_texts(source, study.dataset.text_columns, session.progress.note)
     planner = Planner(study, suite, session.cache, session.scratch)
     choice = choose(suite, planner, session, {classifier: classifier})[classifier]
-    target = Target(NEW, Split(list(texts)))
+    target = Target(NEW, Split(texts))
     part = planner.single(choice.candidate, classifier, [target], choice.candidate.seeds[0])
     shards = [
         replace(shard, key=f"{shard.key}-{session.scratch.root.name}", explain=explain * len(texts))
@@ -60,4 +67,5 @@ def label_texts(
         # The model is worth keeping; answers about the user's passing text are not.
         for shard in shards:
             shutil.rmtree(part.job.cache.path("predictions", shard.key), ignore_errors=True)
-    return Labelled(study.dataset.labels, gathered.splits[None][NEW][0], gathered.explanations(NEW))
+    predicted = gathered.splits[None][NEW][0]
+    return Labelled(texts, study.dataset.labels, predicted, gathered.explanations(NEW))

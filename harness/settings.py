@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from .diagnostics.settings import DiagnosticSettings
 from .options import Options, SuitePath
 from .preprocessing import STEPS, Step
+from .reading import Source
 
 T = TypeVar("T")
 
@@ -18,6 +19,12 @@ def _distinct(values: list[T]) -> list[T]:
     return values
 
 
+def _metric_name(value: Any) -> Any:
+    if callable(value) or hasattr(value, "higher_is_better"):
+        raise ValueError("expected a metric's name. Offer your own from a file named in `plugins`.")
+    return value
+
+
 Some = Annotated[list[T], Field(min_length=1), AfterValidator(_distinct)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -27,7 +34,7 @@ class Settings(DiagnosticSettings):
 
     name: str = Field("", description="The report's title. Default: the file's name.")
     description: str = Field("", description="A sentence under the title.")
-    metrics: Some[str] | None = Field(
+    metrics: Some[Annotated[str, BeforeValidator(_metric_name)]] | None = Field(
         None, description="The metrics to report; the first one ranks. Default: a standard set."
     )
     seeds: Some[Seed] | None = Field(
@@ -72,10 +79,10 @@ class CommonOptions(Options):
         description=f"Steps applied to every text, in order: {', '.join(STEPS)}, or your own "
         "function from text to text, as `file.py:name`.",
     )
-    trained_on: list[SuitePath] | None = Field(
+    trained_on: list[Source] | None = Field(
         None,
-        description="For a model that came trained: the files that it has seen, or [] for none "
-        "of this suite's data.",
+        description="For a model that came trained: the files (or DataFrames) that it has seen, "
+        "or [] for none of this suite's data.",
     )
     depends_on: list[SuitePath] | None = Field(
         None,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
+from typing import Any
 
 from . import diagnostics
 from .dataset import Dataset, Split
@@ -65,7 +65,9 @@ def load_studies(suite: Suite) -> list[Study]:
     datasets = load_datasets(suite)
     known = dict.fromkeys(split for dataset in datasets.values() for split in dataset.splits)
     require_known(suite.settings.splits or [], known, "splits: there is no split")
-    diagnostics.validate(suite.settings, datasets, list(suite.settings.classifiers), suite.registry)
+    tables = suite.settings.classifiers
+    runs_on = {name: table.get("datasets") or list(datasets) for name, table in tables.items()}
+    diagnostics.validate(suite.settings, datasets, runs_on, suite.registry)
     return [
         _study(suite, name, dataset)
         for name, dataset in datasets.items()
@@ -83,24 +85,26 @@ def _study(suite: Suite, name: str, dataset: Dataset) -> Study:
     if not splits:
         raise UserError(f"splits: {name} has none of them, only {', '.join(dataset.splits)}.")
     candidates, trained_on = {}, {}
+    notes = list(dataset.notes)
     for entry in suite.classifiers_for(name):
         with under(f"classifiers.{entry.name}" + (f", on {name}" * (len(suite.datasets) > 1))):
             candidates[entry.name] = [
                 _candidate(entry, options, dataset, settings.seeds) for options in entry.trials
             ]
             if entry.common.trained_on is not None:
-                trained_on[entry.name] = _texts_of(entry.common.trained_on)
+                trained_on[entry.name] = _texts_of(entry.common.trained_on, dataset, notes)
     plugin = suite.datasets[name].plugin.name
     sizes = sorted(settings.train_sizes or [])
+    dataset = replace(dataset, notes=tuple(dict.fromkeys(notes)))
     return Study(name, plugin, dataset, splits, sizes, metrics, candidates, trained_on)
 
 
-def _texts_of(paths: list[Path]) -> list[str]:
-    if not paths:
+def _texts_of(sources: list[Any], dataset: Dataset, notes: list[str]) -> list[str]:
+    if not sources:
         return []
     from .reading import read_texts
 
-    return [text for path in paths for text in read_texts(path)]
+    return [text for s in sources for text in read_texts(s, dataset.text_columns, notes.append)]
 
 
 def traits_of(plugin: ClassifierPlugin, options: Options, dataset: Dataset) -> Traits:

@@ -120,13 +120,16 @@ def require_known(names: Iterable[str], known: Iterable[str], problem: str) -> N
             raise UserError(f"{problem} {name!r}. {nearest(name, choices)}")
 
 
-def load_suite(source: Source, overrides: Mapping[str, Any] | None = None) -> Suite:
-    """From a file, a bundled suite's name or a mapping."""
+def load_suite(
+    source: Source, overrides: Mapping[str, Any] | None = None, data_only: bool = False
+) -> Suite:
+    """From a file, a bundled suite's name or a mapping. `data_only` leaves its classifiers out."""
     if isinstance(source, Mapping):
-        return _build({**source, **(overrides or {})}, "suite", Path.cwd())
+        return _build({**source, **(overrides or {})}, "suite", Path.cwd(), data_only)
     path = _find(Path(source))
     with under(str(source)):
-        return _build(read_toml(path) | dict(overrides or {}), path.stem, path.resolve().parent)
+        values = read_toml(path) | dict(overrides or {})
+        return _build(values, path.stem, path.resolve().parent, data_only)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -151,7 +154,7 @@ def _find(path: Path) -> Path:
     )
 
 
-def _build(values: Mapping[str, Any], default_name: str, folder: Path) -> Suite:
+def _build(values: Mapping[str, Any], default_name: str, folder: Path, data_only: bool) -> Suite:
     settings = validate(Settings, values, folder=folder)
     registry = Registry.load(settings.plugins)
     for kind, tables in (("datasets", settings.datasets), ("classifiers", settings.classifiers)):
@@ -166,6 +169,7 @@ def _build(values: Mapping[str, Any], default_name: str, folder: Path) -> Suite:
     classifiers = {
         name: classifier_entry(name, table, registry, folder)
         for name, table in settings.classifiers.items()
+        if not data_only
     }
     for name, entry in classifiers.items():
         problem = f"classifiers.{name}.datasets: the suite has no dataset"
@@ -200,6 +204,11 @@ def classifier_entry(
     own = {key: value for key, value in table.items() if key not in shared}
     if both := own.keys() & common.sweep.keys():
         raise UserError(f"{where}: {min(both)!r} is both set and swept. Remove one of the two.")
+    if fixed := common.sweep.keys() & shared:
+        raise UserError(
+            f"{where}.sweep: only the plugin's own options can be swept, and {min(fixed)!r} is "
+            "not one. Give each of its values a classifier of its own."
+        )
     if math.prod(map(len, common.sweep.values())) > MAX_TRIALS:
         raise UserError(f"{where}.sweep: more than {MAX_TRIALS} combinations. Try fewer values.")
     trials = [

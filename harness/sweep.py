@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Any
 
 from .gather import gather
 from .plan import Part, Planner
+from .references import Reference
 from .results.classifier import Failure, Trial
 from .session import Session
 from .study import Candidate
@@ -59,7 +61,7 @@ def _best(
     best = max(ranked, key=ranked.__getitem__, default=None)
     trials = [
         Trial(
-            options={k: suite.plain(v) for k, v in c.options if k in c.entry.common.sweep},
+            options=_swept(suite, c),
             dev_score=score,
             chosen=index == best,
             error=suite.without_folders(failure.message) if failure else None,
@@ -70,6 +72,18 @@ def _best(
         undefined = Failure(message=f"No trial of its sweep has a {metric.name} on dev.")
         return Choice(candidates[0], trials, next(filter(None, failed), undefined))
     return Choice(candidates[best], trials)
+
+
+def _swept(suite: Suite, candidate: Candidate) -> dict[str, Any]:
+    """Its values of the swept options. Objects have no text, so are told apart by their place."""
+    sweep = candidate.entry.common.sweep
+    values = {key: value for key, value in candidate.options if key in sweep}
+    shown: dict[str, Any] = suite.plain(values)
+    for key, value in values.items():
+        if isinstance(value, Reference) and value.source is None:
+            place = [tried is value.live for tried in sweep[key]].index(True)
+            shown[key] += f" number {place + 1}"
+    return shown
 
 
 def _dev_score(planner: Planner, parts: list[Part]) -> float | None:

@@ -29,7 +29,7 @@ def splits(
     from ..tables import rows_table
 
     check_folder(out)
-    datasets, written = load_datasets(load_suite(suite)), []
+    datasets, written = load_datasets(load_suite(suite, data_only=True)), []
     with staged(out, print) as staging:
         for name, dataset in datasets.items():
             table = rows_table(dataset)

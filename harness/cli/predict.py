@@ -41,19 +41,15 @@ def predict(
     from ..session import open_session
     from ..suite import load_suite
 
-    loaded, texts = load_suite(suite), list(texts or [])
-    if input_ is not None:
-        from ..reading import read_texts
-
-        texts += read_texts(input_, note=lambda note: print(printable(note), file=sys.stderr))
-    if not texts:
+    loaded = load_suite(suite)
+    if not texts and input_ is None:
         raise UserError("Give the texts to label as arguments, or a file of them with --input.")
     with open_session() as session:
-        found = label_texts(loaded, classifier, texts, dataset, explain, session)
+        found = label_texts(loaded, classifier, texts or [], input_, dataset, explain, session)
     if explain and not found.explanations:
         print(f"{printable(classifier)} gives no explanations.", file=sys.stderr)
     probabilities = found.predicted.probabilities
-    for row, (text, code) in enumerate(zip(texts, found.predicted.codes, strict=True)):
+    for row, (text, code) in enumerate(zip(found.texts, found.predicted.codes, strict=True)):
         record: dict[str, Any] = {"text": text, "prediction": found.labels[code]}
         why = found.explanations.get(row)
         if as_json:

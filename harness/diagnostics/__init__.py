@@ -20,10 +20,13 @@ if TYPE_CHECKING:
 def validate(
     settings: DiagnosticSettings,
     datasets: Mapping[str, Dataset],
-    classifiers: Sequence[str],
+    classifiers: Mapping[str, Sequence[str]],
     registry: Registry,
 ) -> None:
-    """Raise a `UserError` if a slice, behavioural test or check does not fit the suite."""
+    """Raise a `UserError` if a slice, behavioural test or check does not fit the suite.
+
+    `classifiers` gives the datasets that each one runs on.
+    """
     from .validation import validate_settings
 
     validate_settings(settings, datasets, classifiers, registry)

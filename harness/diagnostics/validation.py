@@ -18,12 +18,13 @@ if TYPE_CHECKING:
 
 MOST_PARTS = 100
 _ELSEWHERE = "If it is for other data, name its `datasets`."
+_WIDEN = "Change the check, or the classifier's `datasets`."
 
 
 def validate_settings(
     settings: DiagnosticSettings,
     datasets: Mapping[str, Dataset],
-    classifiers: Sequence[str],
+    classifiers: Mapping[str, Sequence[str]],
     registry: Registry,
 ) -> None:
     checks = {f"checks.{number}": check for number, check in enumerate(settings.checks, 1)}
@@ -57,11 +58,22 @@ def _require(names: Iterable[str | None] | None, known: Iterable[str], problem: 
             raise UserError(f"{problem} {name!r}. {nearest(name, choices)}")
 
 
-def _validate_classifiers(key: str, check: CheckSettings, classifiers: Sequence[str]) -> None:
+def _validate_classifiers(
+    key: str, check: CheckSettings, classifiers: Mapping[str, Sequence[str]]
+) -> None:
     named = [*(check.classifier or ()), check.not_worse_than]
     _require(named, classifiers, f"{key}: the suite has no classifier")
     if set(check.classifier or classifiers) == {check.not_worse_than}:
         raise UserError(f"{key}: it compares {check.not_worse_than!r} only with itself.")
+    for name in filter(None, named):
+        if absent := [data for data in check.datasets or () if data not in classifiers[name]]:
+            raise UserError(f"{key}: {name!r} does not run on {absent[0]!r}. {_WIDEN}")
+    if rival := check.not_worse_than:
+        places = set(check.datasets or classifiers[rival])
+        others = [name for name in check.classifier or classifiers if name != rival]
+        apart = [name for name in others if places.isdisjoint(classifiers[name])]
+        if apart and (check.classifier or apart == others):
+            raise UserError(f"{key}: {apart[0]!r} and {rival!r} share no dataset. {_WIDEN}")
 
 
 def _validate_slice(rule: SliceSettings, dataset: Dataset) -> None:

@@ -19,11 +19,13 @@ if TYPE_CHECKING:
     from .assembly import read_splits as read_splits
     from .classes import class_key as class_key
     from .formats import read_table as read_table
+    from .rows import named_texts as named_texts
     from .rows import read_texts as read_texts
     from .table import Table as Table
 
 _HOME = {
     "Reading": "assembly",
+    "named_texts": "rows",
     "read_rows": "assembly",
     "read_splits": "assembly",
     "class_key": "classes",

@@ -14,6 +14,7 @@ from ..errors import UserError, listing, nearest
 from ..wording import counted
 from . import classes
 from .classes import Classes, class_key
+from .columnar import INDEX, is_shuffled, with_index
 from .columns import Columns, choose
 from .formats import read_table
 from .limits import MAX_CLASSES
@@ -78,6 +79,7 @@ def read_splits(
         first = next(iter(columns.values()), None)
         earlier = first.text if first and not first.text[0].isdecimal() else ()
         wanted = [*settings.named(), *earlier]
+        source = with_index(source) if settings.id == INDEX else source
         table = tables[name] = read_table(source, files, wanted, f"the table {name!r}")
         own = settings.model_copy(update={"split": None}) if first else settings
         chosen = columns[name] = choose(table, own, first)
@@ -89,12 +91,14 @@ def read_splits(
         if twice := [split for split in new if split in parts]:
             raise UserError(f"The split {twice[0]!r} is both in the split column and a file.")
         parts |= new
-    rival = None if settings.id else next(filter(None, map(_rival_ids, tables.values())), None)
-    if rival:
+    rivals = (_rival_ids(tables[name], source) for name, source in sources.items())
+    if rival := None if settings.id else next(filter(None, rivals), None):
         notes.append(
             f'Ids are row numbers, which differ from {rival!r}; `id = "{rival}"` uses those.'
         )
-    return Reading(replace(_labelled(parts, settings, notes), rival_ids=rival), tables, columns)
+    named = next((columns[name].text for name in tables if tables[name].header), ())
+    dataset = replace(_labelled(parts, settings, notes), rival_ids=rival, text_columns=named)
+    return Reading(dataset, tables, columns)
 
 
 def _inferred(table: Table, chosen: Columns, settings: RowSettings) -> Iterator[str]:
@@ -104,8 +108,10 @@ def _inferred(table: Table, chosen: Columns, settings: RowSettings) -> Iterator[
         yield f"The label is taken from the column {chosen.label!r}."
 
 
-def _rival_ids(table: Table) -> str | None:
-    """An `id` column that holds the rows' numbers in another order."""
+def _rival_ids(table: Table, source: Any) -> str | None:
+    """An `id` column, or a frame's index, that holds the rows' numbers in another order."""
+    if is_shuffled(source) and not table.find(INDEX):
+        return INDEX
     own = table.find("id")
     ids = table.keys(own) if own and table.sample(own, 1)[0].isdecimal() else []
     return own if "0" in ids and ids != list(map(str, range(len(ids)))) else None

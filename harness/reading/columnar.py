@@ -12,6 +12,7 @@ from .limits import check_cells, check_size
 from .table import Table
 
 BATCH_ROWS = 8_192
+INDEX = "index"
 
 
 def read_columnar(source: str, kind: str, data: bytes) -> Table:
@@ -41,6 +42,23 @@ def read_frame(source: str, frame: Any) -> Table:
     data = [_from_series(frame.iloc[:, at]) for at in range(frame.shape[1])]
     names = [str(name).strip() for name in frame.columns]
     return Table(source, "table", names, data, np.arange(1, len(frame) + 1))
+
+
+def with_index(source: Any) -> Any:
+    """A pandas frame with its unnamed index as the column `index`. Any other source stays."""
+    return source.rename_axis(INDEX) if _has_unnamed_index(source) else source
+
+
+def is_shuffled(source: Any) -> bool:
+    """Whether it is a pandas frame whose index holds the rows' numbers in another order."""
+    if not _has_unnamed_index(source) or source.index.dtype.kind not in "iu":
+        return False
+    ordered = np.array_equal(np.sort(source.index), np.arange(len(source)))
+    return ordered and not source.index.is_monotonic_increasing
+
+
+def _has_unnamed_index(source: Any) -> bool:
+    return hasattr(source, "iloc") and list(source.index.names) == [None]
 
 
 def _from_series(series: Any) -> Any:

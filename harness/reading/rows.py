@@ -3,30 +3,52 @@
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..dataset import Split
-from ..errors import UserError
+from ..errors import UserError, listing
 from .columns import Columns, choose_text
 from .formats import read_table
 from .limits import MAX_TEXT_CHARACTERS
-from .settings import Column
 from .table import Table
 
 UNGROUPED = "no group, row "
 
 
 def read_texts(
-    path: Path | str, text: tuple[Column, ...] = (), note: Callable[[str], object] | None = None
+    source: Any, columns: tuple[str, ...] = (), note: Callable[[str], object] | None = None
 ) -> list[str]:
-    """The texts of a file in any format, or its lines. `note` is told of all that is skipped."""
-    table = read_table(path, wanted=text)
+    """The texts of a file or frame, or its lines. `note` is told of all that is skipped.
+
+    `columns` are the dataset's text columns, which are taken if it has them.
+    """
+    table = read_table(source, wanted=columns)
+    notes = list(table.notes)
+    if (texts := named_texts(table, columns)) is None:
+        try:
+            chosen = choose_text(table, (), set())
+        except UserError:
+            raise UserError(
+                f"{table.source} has the columns {listing(table.names)}, and which is the text is "
+                f"in doubt. Give it {listing(columns or ['text'])}, or no other column."
+            ) from None
+        texts = _texts(table, chosen)
+        notes += [f"The text is taken from the column {chosen[0]!r}."] * (len(table.names) > 1)
     if note is not None:
-        for sentence in table.notes:
-            note(f"{table.source}: {sentence}")
-    return _texts(table, choose_text(table, text, set()))
+        for sentence in notes:
+            note(f"{Path(table.source).name}: {sentence}")
+    return texts
+
+
+def named_texts(table: Table, columns: tuple[str, ...]) -> list[str] | None:
+    """Its texts, if it has all of the dataset's text `columns`, or else one named `text`."""
+    for names in (columns, ("text",)):
+        if names and all(map(table.find, names)):
+            return _texts(table, choose_text(table, names, set()))
+    return None
 
 
 def named_groups(split: Split) -> set[str]:

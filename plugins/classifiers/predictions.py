@@ -207,7 +207,7 @@ def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Tra
         used = answers.positions(split, dataset.splits[split].ids)
         _check_rival_ids(answers, split, dataset)
         _check_spare_rows(answers, used, split, dataset)
-        _check_texts(answers, used, dataset.splits[split])
+        _check_texts(answers, used, split, dataset)
         names += answers.names()
     return harness.Traits(
         trains=False,
@@ -222,7 +222,8 @@ def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Tra
 def _check_rival_ids(answers: Answers, split: str, dataset: harness.Dataset) -> None:
     """Where both numberings fit, only the texts can show which one the file uses."""
     column, table = dataset.rival_ids, answers.table
-    if column and answers.own_ids(dataset.splits[split].ids) and not table.find("text"):
+    ambiguous = column and answers.own_ids(dataset.splits[split].ids)
+    if ambiguous and reading.named_texts(table, dataset.text_columns) is None:
         raise harness.UserError(
             f"{table.source}: its ids could be row numbers or the data's own column {column!r}, "
             f'which differ. For that column, set id = "{column}" in the dataset\'s table; for row '
@@ -230,11 +231,14 @@ def _check_rival_ids(answers: Answers, split: str, dataset: harness.Dataset) -> 
         )
 
 
-def _check_texts(answers: Answers, used: NDArray[np.int64], rows: harness.Split) -> None:
+def _check_texts(
+    answers: Answers, used: NDArray[np.int64], split: str, dataset: harness.Dataset
+) -> None:
     """Texts may have been cleaned on the way, but none may be another row's."""
-    if (column := answers.table.find("text")) is None:
+    if (theirs := reading.named_texts(answers.table.take(used), dataset.text_columns)) is None:
         return
-    ours, theirs = set(rows.texts), answers.table.take(used).texts(column)
+    rows = dataset.splits[split]
+    ours = set(rows.texts)
     moved = [at for at, text in enumerate(theirs) if text != rows.texts[at] and text in ours]
     # Cleaning can turn one text into another now and then, but not this often.
     if len(moved) > len(rows) / 10:

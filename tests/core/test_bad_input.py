@@ -134,3 +134,24 @@ def test_damaged_or_newer_results_are_refused(project):
         file.write_text(content)
         with pytest.raises(harness.UserError, match=message):
             harness.load(project.out)
+
+
+@pytest.mark.parametrize(
+    ("check", "message"),
+    [
+        ({"classifier": "rule", "datasets": "b", "metric": "f1", "min": 0.9}, "does not run on"),
+        ({"classifier": "rule", "not_worse_than": "majority"}, "share no dataset"),
+        ({"not_worse_than": "majority"}, "share no dataset"),
+    ],
+)
+def test_a_check_that_could_never_run_is_refused(project, check, message):
+    classifiers = {"rule": {"datasets": ["a"]}, "majority": {"datasets": ["b"]}}
+    with pytest.raises(harness.UserError, match=message):
+        project.run(classifiers, datasets=dict.fromkeys("ab", project.data), checks=[check])
+
+
+def test_what_cannot_be_swept_or_be_a_metric_says_what_to_do(project):
+    with pytest.raises(harness.UserError, match="a classifier of its own"):
+        project.run({"rule": {"sweep": {"preprocess": [[], ["lowercase"]]}}})
+    with pytest.raises(harness.UserError, match="a file named in `plugins`"):
+        harness.run(project.suite({"rule": {}}), metrics=[len])

@@ -249,3 +249,9 @@ def test_a_log_that_has_been_quiet_is_told_the_step(project, monkeypatch, capsys
     monkeypatch.setattr("harness.progress.QUIET_SECONDS", quiet)
     project.run({"toy": project.toy()}, {"progress": True})
     assert ("toy: fitting" in capsys.readouterr().err) == shown
+
+
+def test_splits_are_exported_before_the_answers_to_them_exist(project):
+    suite = project.suite({"theirs": {"plugin": "predictions", "test": "to-come.csv"}})
+    assert cli("splits", suite, "--out", project.out).returncode == 0
+    assert len((project.out / "data" / "test.jsonl").read_text().splitlines()) == 200

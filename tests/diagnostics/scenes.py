@@ -59,4 +59,5 @@ def diagnosed(dataset, models=None, failed=(), metrics=("accuracy",), **tables):
 
 
 def validated(dataset, **tables):
-    validate(settings_of(**tables), {"data": dataset}, ["old", "new"], registry())
+    classifiers = {"old": ["data"], "new": ["data"]}
+    validate(settings_of(**tables), {"data": dataset}, classifiers, registry())

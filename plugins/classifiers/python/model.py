@@ -65,8 +65,8 @@ def traits_of(options: PythonOptions) -> harness.Traits:
 
 def _as_typed(labels: list[str], classes: tuple[str, ...]) -> list[Any]:
     """Numbers and truth values as such: `scoring="f1"` and `class_weight={1: 5}` rely on it."""
-    if set(classes) == {"True", "False"}:
-        return [label == "True" for label in labels]
+    if sorted(map(str.lower, classes)) == ["false", "true"]:
+        return [label.lower() == "true" for label in labels]
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,8}", name) for name in classes):
         return list(map(int, labels))
     return list(labels)
