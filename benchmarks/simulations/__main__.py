@@ -1,4 +1,4 @@
-"""Prints the Markdown tables of docs/statistics.md. A few minutes of one core."""
+"""Prints the Markdown tables of docs/statistics.md. Two minutes of one core at scale 1."""
 
 import argparse
 from collections.abc import Iterator

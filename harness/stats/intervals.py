@@ -8,7 +8,10 @@ import numpy as np
 from ..results.base import Estimate
 from .folded import folded_limits
 from .sample import Sample
-from .spread import NEGLIGIBLE, Mean, Part, Z, of_deviations, squares, t_quantile, with_seeds
+from .spread import NEGLIGIBLE, Mean, Part, Z, combine, of_deviations, squares, t_quantile
+
+ONE_MODEL_POWER = 0.5
+"""Weights the seeds' few degrees of freedom more than a pair does, which has twice as many."""
 
 
 def interval(
@@ -19,7 +22,7 @@ def interval(
     mean = Mean.of(samples)
     # A rare kind of answer may come a group at a time.
     rows = squares(mean.deviations) + (group_size - 1) * mean.unseen_variance
-    spread = with_seeds(Part(rows, mean.freedom), mean.seeds)
+    spread = combine(Part(rows, mean.freedom), mean.seeds, power=ONE_MODEL_POWER)
     # The effect of as many bad answers as a split could lack by chance.
     unmet = Z**2 * group_size * mean.surprise
     if bins := [sample.bins for sample in samples if sample.bins]:

@@ -22,6 +22,11 @@ def test_intervals_cover(world, trials):
     assert 0.93 <= np.mean(list(rates.values())) <= 0.975, rates
 
 
+def test_a_very_weak_models_average_precision_is_covered_with_few_rows_a_class():
+    world = MANY.but(skill=1.5)
+    assert 0.9 <= coverage(world, 300, 200, world.metrics("pr_auc"))["pr_auc"] <= 0.98
+
+
 def test_the_ece_of_a_calibrated_model_is_covered():
     world = BALANCED.but(sharpness=1)
     assert 0.92 <= coverage(world, 872, 500, world.metrics("ece"), {"ece": 0})["ece"] <= 0.98
