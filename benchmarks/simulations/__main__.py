@@ -54,6 +54,7 @@ def plain(scale: float) -> Iterator[Row]:
 def equal_models(scale: float) -> Iterator[Row]:
     for name, world, rows, models, full in [
         ("2 classes, 10% positive", RARE, 300, 2, 800),
+        ("3 classes, one of about 1 row", THREE.but(shares=(0.5, 0.4967, 0.0033)), 300, 2, 600),
         ("77 classes", MANY, 300, 2, 300),
         ("3 classes, groups", GROUPED, 300, 2, 800),
         ("3 seeds", SEEDED, 872, 2, 500),

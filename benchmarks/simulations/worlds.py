@@ -79,7 +79,7 @@ class World:
                 scores[name] += weight * value
         return scores | ({"ece": 0.0} if self.sharpness == 1 else {})
 
-    def but(self, **changes: float) -> "World":
+    def but(self, **changes: object) -> "World":
         return replace(self, **changes)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..evidence import Predicted, Truth
 from ..metric import BoundMetric
 from .folded import bins_of, folding_bias
-from .forms import Influence, Scores
+from .forms import Floats, Influence, Scores
 from .plain import Plain
 from .sample import Sample, centred, unseen
 from .tally import Tally
@@ -53,6 +53,10 @@ class Fit:
         if takes == "scores":
             return sample_of(function(self.scores.only(metric.focus)), self.units)
         return Plain(metric, self.truth, self.predicted).sample(self.units)
+
+    def gains_over(self, other: "Fit", metric: BoundMetric) -> Floats:
+        """For a metric of counts: what each of its answers adds, against the other fit's."""
+        return self.tally.gains_over(other.predicted.codes, metric.metric.function, metric.focus)
 
     def _can_answer(self, metric: BoundMetric) -> bool:
         able = self.predicted.probabilities is not None or not metric.needs_probabilities

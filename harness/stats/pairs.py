@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, cycle, islice
 from math import sqrt
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..results.base import Estimate
 from ..results.statistics import Pair
 from .fit import Fit, samples_of
 from .intervals import wilson
+from .sample import centred
 from .spread import (
     ALPHA,
     NEGLIGIBLE,
@@ -40,6 +41,7 @@ class _Model:
     """Of the first seed."""
     varies: bool
     """Its seeds answer differently."""
+    fits: list[Fit]
 
 
 @dataclass(frozen=True)
@@ -82,12 +84,13 @@ def all_pairs(
 def _model(
     metric: BoundMetric, truth: Truth, units: Units, fits: Sequence[Predicted]
 ) -> _Model | None:
-    samples = samples_of(metric, [Fit(truth, fit, units) for fit in fits])
+    prepared = [Fit(truth, fit, units) for fit in fits]
+    samples = samples_of(metric, prepared)
     if not samples:
         return None
     varies = any(not np.array_equal(s.deviations, samples[0].deviations) for s in samples[1:])
     varies = varies or len({sample.value for sample in samples}) > 1
-    return _Model(Mean.of(samples), fits[0].codes == truth.codes, varies)
+    return _Model(Mean.of(samples), fits[0].codes == truth.codes, varies, prepared)
 
 
 def _seed_variance(first: _Model, second: _Model, typical: float) -> Part:
@@ -113,7 +116,10 @@ def _pair(
     else:
         over = ("groups" if grouped else "rows") + (" and seeds" if seeded else "")
         seeds = _seed_variance(first, second, typical)
-        test = _paired_t(first.mean, second.mean, seeds, units, f"paired resampling of {over}")
+        rows = _row_variance(metric, first, second, units)
+        test = _paired_t(
+            first.mean, second.mean, rows, seeds, units, f"paired resampling of {over}"
+        )
     difference = first.mean.value - second.mean.value
     widest = metric.metric.bounds[1] - metric.metric.bounds[0]
     return Pair(
@@ -159,8 +165,26 @@ def _mcnemar(wins: int, losses: int, rows: int) -> _Test:
     )
 
 
-def _paired_t(first: Mean, second: Mean, seeds: Part, units: Units, method: str) -> _Test:
-    rows = of_deviations(first.deviations - second.deviations, min(first.freedom, second.freedom))
+def _row_variance(metric: BoundMetric, first: _Model, second: _Model, units: Units) -> Part:
+    """The jackknife's, or if more, what swapping the two models' answers at random would give.
+
+    The jackknife sees no noise in a class of a few rows that one model finds and the other misses.
+    """
+    freedom = min(first.mean.freedom, second.mean.freedom)
+    jackknife = of_deviations(first.mean.deviations - second.mean.deviations, freedom)
+    if metric.metric.takes != "counts" or metric.metric.share_right:
+        return jackknife
+    count = max(len(first.fits), len(second.fits))
+    swaps = np.zeros(len(first.right))
+    for one, other in islice(zip(cycle(first.fits), cycle(second.fits)), count):
+        swaps += one.gains_over(other, metric) - other.gains_over(one, metric)
+    swapped = of_deviations(centred(units.total(swaps / (2 * count))), freedom)
+    return max(jackknife, swapped, key=lambda part: part.variance)
+
+
+def _paired_t(
+    first: Mean, second: Mean, rows: Part, seeds: Part, units: Units, method: str
+) -> _Test:
     alike = rows.variance == 0
     if alike:
         unseen = first.unseen_variance + second.unseen_variance

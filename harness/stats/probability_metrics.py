@@ -9,6 +9,7 @@ from .forms import Floats, Gaps, Influence, Ranking, Scores, ratio
 
 CALIBRATION_EDGES = np.arange(11) / 10
 LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
+FEW_ROWS = 3
 LUCK, LUCK_ERROR = 1.25, 0.6
 
 
@@ -108,7 +109,7 @@ def _sum_from(values: Floats) -> Floats:
 
 
 def _one_against_rest(scores: Scores, area: Callable[[Ranking], Area]) -> Influence | None:
-    """The mean of `area` over classes. The last row of a class is never left out."""
+    """The mean of `area` over classes."""
     rows, classes = len(scores.true), scores.classes
     support = np.bincount(scores.true, minlength=scores.probabilities.shape[1])
     if not classes or support.max() == rows:
@@ -123,5 +124,10 @@ def _one_against_rest(scores: Scores, area: Callable[[Ranking], Area]) -> Influe
     smaller_side = np.minimum(support, rows - support)[classes]
     surprise = -float(np.sqrt(np.mean((0.5 / (smaller_side + 1)) ** 2))) / len(classes)
     change = total_change / len(classes)
-    freedom = max(float(smaller_side.sum()) - 1, 1)
-    return Influence(value, change, surprise, bias=-float(change.sum()), freedom=freedom)
+    bias, freedom = -float(change.sum()), max(float(smaller_side.sum()) - 1, 1)
+    if len(classes) > 1:
+        # A few rows that agree show no noise, so they share what leaving out their class does.
+        few = np.flatnonzero(support[scores.true] <= FEW_ROWS)
+        own = scores.true[few]
+        change[few] += (values[own] - value) / (len(classes) - 1) / support[own]
+    return Influence(value, change, surprise, bias=bias, freedom=freedom)

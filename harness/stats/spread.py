@@ -76,7 +76,7 @@ def of_deviations(deviations: Floats, freedom: float) -> Part:
     return Part(variance, min(freedom, 2 * variance**2 / squares(terms)))
 
 
-def combine(*parts: Part, power: int = 2) -> Part:
+def combine(*parts: Part, power: float = 2) -> Part:
     """The sum of independent variances, with Satterthwaite's degrees of freedom."""
     total = sum(part.variance for part in parts)
     doubt = sum((part.variance / total) ** power / part.freedom for part in parts) if total else 0

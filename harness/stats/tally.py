@@ -9,7 +9,7 @@ import numpy as np
 from ..evidence import Codes
 from .forms import Counts, Floats
 from .sample import Sample, centred, unseen
-from .units import Units
+from .units import MOST_COUNTS, Units
 
 LEFT_OUT = 0.85
 """How much of a unit is left out. All of it would drop a class with its last row, and overstate
@@ -104,3 +104,23 @@ class Tally:
             bias,
             *unseen(function(total.plus(imagined)) - value, weight),
         )
+
+    def gains_over(
+        self, other: Codes, function: Callable[[Counts], Floats], focus: int | None
+    ) -> Floats:
+        """For each row, the score less the score with that row answered as in `other`.
+
+        All are 0 where the rows differ in so many ways that no few of them can carry the score.
+        """
+        rows = np.flatnonzero(self.predicted != other)
+        keys = (self.true[rows] * self.classes + self.predicted[rows]) * self.classes + other[rows]
+        _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+        total, gains = self.total.only(focus), np.zeros(len(self.true))
+        if 0 < len(first) * self.classes <= MOST_COUNTS:
+            one = rows[first]
+            own, theirs = (
+                self._one_row_each(self.true[one], a[one]) for a in (self.predicted, other)
+            )
+            swapped = function(total.plus(theirs.plus(own, -1).only(focus)))
+            gains[rows] = np.nan_to_num(function(total) - swapped)[kind]
+        return gains

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, ttest_rel
 from stats_samples import awkward_cases, bound, every_metric, noisy_fit, random_truth, truth_of
 
+from benchmarks.simulations.worlds import THREE
 from harness import stats
-from harness.evidence import Predicted
+from harness.evidence import Predicted, Truth
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -100,3 +101,15 @@ def test_a_model_without_a_score_is_left_out():
 def test_holm():
     assert stats.holm([0.04, 0.01, 0.6, 0.011, 0.7]) == pytest.approx([0.12, 0.05, 1, 0.05, 1])
     assert stats.holm([]) == []
+
+
+@pytest.mark.parametrize("metric", ["macro_f1", "balanced_accuracy", "roc_auc", "pr_auc"])
+@pytest.mark.parametrize(("rare", "real"), [(1, False), (2, False), (3, False), (20, True)])
+def test_a_few_rows_of_a_rare_class_make_no_real_difference(metric, rare, real):
+    """An exact test that swaps the answers of k rows cannot give a p-value below 2 ** (1 - k)."""
+    codes = np.array([2] * rare + [0, 1] * 150)
+    finds, misses = np.eye(3)[codes], np.eye(3)[codes % 2]
+    models = {n: [Predicted(p.argmax(axis=1), p)] for n, p in {"a": finds, "b": misses}.items()}
+    (pair,) = stats.all_pairs(THREE.metrics(metric)[0], Truth(THREE.labels, codes), models)
+    assert pair.difference.value > 0.1
+    assert pair.significant == real
