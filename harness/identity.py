@@ -1,9 +1,11 @@
 """What a classifier is, for the cache: all that can change its answers but seed and data."""
 
+import os
+
 from .dataset import Dataset
 from .digests import digest, source_digest
 from .execution.code import code_of
-from .references import Reference
+from .references import Reference, paths_in
 from .registry import Registry
 from .study import Candidate
 
@@ -14,8 +16,11 @@ def identity(candidate: Candidate, dataset: Dataset, registry: Registry) -> str 
     own_code = any(isinstance(step, Reference) for step in common.preprocess)
     if (traits.fingerprint is None or own_code) and common.depends_on is None:
         return None
+    # Two copies of one file answer differently if they import different neighbours.
+    named = paths_in([candidate.options, common.preprocess])
+    places = [os.path.relpath(path, base) for base in common.depends_on or () for path in named]
     return digest(
         (code_of(plugin, traits), source_digest(registry.source("classifiers", plugin.name))),
-        (traits.fingerprint, candidate.options, common.preprocess, common.depends_on),
+        (traits.fingerprint, candidate.options, common.preprocess, common.depends_on, places),
         (dataset.labels, dataset.positive, candidate.aliases),
     )

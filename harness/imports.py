@@ -22,6 +22,7 @@ def import_file(path: Path) -> ModuleType:
         module = ModuleType(name)
         module.__file__ = str(path)
         sys.modules[name] = module
+        _imports.files.add(name)
         try:
             # Not through importlib: its bytecode cache misses an edit made within the second.
             exec(compile(source, path, "exec"), vars(module))
@@ -47,6 +48,20 @@ def keep_modules_of(folders: Iterable[Path]) -> None:
     _imports.switch(folders, first=False)
 
 
+def forget_modules() -> None:
+    """So that a second run in one process meets the user's files as they now are."""
+    _imports.switch((), first=False)
+    _imports.homes.clear()
+    while _imports.files:
+        sys.modules.pop(_imports.files.pop(), None)
+
+
+def kept_modules() -> list[ModuleType]:
+    """What the files of the kept folders have imported from beside them."""
+    names = (name for folder in _imports.folders for name in _imports.homes[folder].modules)
+    return [sys.modules[name] for name in names if name in sys.modules]
+
+
 @dataclass
 class _Home:
     """What a folder has brought in, which is set aside while the folder is not in use."""
@@ -59,19 +74,26 @@ class _Home:
     def enter(self, first: bool) -> Callable[[], None]:
         """Returns the function that leaves it again."""
         offered = {path.stem for path in self.folder.glob("*")}.intersection(sys.modules)
-        hidden = _take({*filter(self._has_own, offered), *self.modules.keys() & sys.modules.keys()})
+        rivals = set(filter(self._has_own, offered))
+        if first:
+            # Even one that the caller took from this folder: it may have been edited since.
+            hidden = _take(rivals | (self.modules.keys() & sys.modules.keys()))
+        else:
+            hidden = _take({name for name in rivals if _place_of(name) != self.folder})
         loaded, path = set(sys.modules), list(sys.path)
         own = [*self.entries, str(self.folder)]
         sys.path[:] = [*own, *path] if first else [*path, *own]
-        sys.modules.update(self.modules)
+        sys.modules.update({n: m for n, m in self.modules.items() if _top(n) not in loaded})
 
         def leave() -> None:
             added = [entry for entry in sys.path if entry not in path and entry not in own]
-            if first:  # Otherwise the caller's code has run too.
-                self.entries += [entry for entry in added if not _is_library(Path(entry))]
-            places = {self.folder, *(Path(entry).resolve() for entry in self.entries)}
             new = sys.modules.keys() - loaded
-            self.modules = _take({n for n in new if _is_imported(n) and _place_of(n) in places})
+            if first:
+                self.entries += [entry for entry in added if not _is_library(Path(entry))]
+                places = {self.folder, *(Path(entry).resolve() for entry in self.entries)}
+                self.modules = _take({n for n in new if _is_imported(n) and _place_of(n) in places})
+            else:  # The caller's code has run too, and keeps what it brought in.
+                _take(new.intersection(self.modules))
             sys.modules.update(hidden)
             others = list(sys.path if first else reversed(sys.path))
             for entry in (*own, *(entry for entry in added if entry in self.entries)):
@@ -82,9 +104,9 @@ class _Home:
         return leave
 
     def _has_own(self, name: str) -> bool:
-        """Whether it has a module of this name, while the loaded one is another of the user's."""
+        """Whether it has a module of this name, and the loaded one is the user's too."""
         place, own = _place_of(name), PathFinder.find_spec(name, [str(self.folder)])
-        if own is None or place is None or place == self.folder or _is_library(place):
+        if own is None or place is None or _is_library(place) or name == __package__:
             return False
         # A plain folder, such as one of data, gives way to a real package.
         real = own.has_location or not getattr(sys.modules[name], "__file__", None)
@@ -96,6 +118,8 @@ class _Imports:
     folders: tuple[Path, ...] = ()
     first: bool = False
     homes: dict[Path, _Home] = field(default_factory=dict)
+    files: set[str] = field(default_factory=set)
+    """The names of the modules that `import_file` made."""
     entered: ExitStack = field(default_factory=ExitStack)
 
     def switch(self, folders: Iterable[Path], first: bool) -> None:
@@ -108,9 +132,13 @@ class _Imports:
 _imports = _Imports()
 
 
+def _top(name: str) -> str:
+    return name.partition(".")[0]
+
+
 def _take(packages: set[str]) -> Modules:
     """Removes these from the loaded modules, with all below them."""
-    names = [name for name in list(sys.modules) if name.partition(".")[0] in packages]
+    names = [name for name in list(sys.modules) if _top(name) in packages]
     return {name: sys.modules.pop(name) for name in names}
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import PlainValidator, ValidationInfo
 
 from .errors import nearest
+from .imports import modules_of
 from .references import Reference
 
 STEPS: dict[str, Callable[[str], str]] = {
@@ -19,6 +20,7 @@ STEPS: dict[str, Callable[[str], str]] = {
     "strip_hashtags": partial(re.compile(r"#\w+").sub, ""),
     "trim": str.strip,
 }
+STRIPPING = [name for name in STEPS if name.startswith("strip_")]
 
 
 def _parse_step(value: Any, info: ValidationInfo) -> str | Reference:
@@ -36,7 +38,11 @@ def preprocess(texts: Sequence[str], steps: Sequence[str | Reference]) -> list[s
     """Apply each step, a built-in's name or a function from text to text, in order."""
     result = list(texts)
     for step in steps:
-        result = list(map(STEPS[step] if isinstance(step, str) else step.load(), result))
+        if isinstance(step, str):
+            result = list(map(STEPS[step], result))
+            continue
+        with modules_of(step.homes):
+            result = list(map(step.load(), result))
         if not all(isinstance(text, str) for text in result):
             raise TypeError(f"The preprocess step {step} must return a string for each text.")
     return result

@@ -15,6 +15,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from .errors import UserError, nearest, under
+from .imports import forget_modules
 from .options import Options, validate
 from .plugin import ClassifierPlugin, DatasetPlugin, Reporter
 from .references import Reference, paths_in
@@ -155,6 +156,7 @@ def _find(path: Path) -> Path:
 
 
 def _build(values: Mapping[str, Any], default_name: str, folder: Path, data_only: bool) -> Suite:
+    forget_modules()
     settings = validate(Settings, values, folder=folder)
     registry = Registry.load(settings.plugins)
     for kind, tables in (("datasets", settings.datasets), ("classifiers", settings.classifiers)):

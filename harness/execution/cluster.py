@@ -18,6 +18,7 @@ from loky import cpu_count
 from ..cache import Cache, cache_dir
 from ..digests import digest
 from ..errors import UserError
+from ..imports import kept_modules
 from ..results.classifier import Failure
 from ..wording import series
 from .code import code_of
@@ -107,7 +108,7 @@ class ClusterExecutor:
             tasks = {
                 self._client.submit(
                     _work,
-                    *(cloudpickle.dumps(part), self._inputs[job.owner], model),
+                    *(_pickled(part), self._inputs[job.owner], model),
                     *(
                         self._run,
                         code_of(job.recipe.plugin, job.recipe.traits),
@@ -131,6 +132,18 @@ class ClusterExecutor:
                 self._client.cancel(list(self._tasks))
                 self._client.run(_clean_up, self._run, on_error="ignore")
         self._client.close()
+
+
+def _pickled(job: Job) -> bytes:
+    """With the modules that a plugin file imports from beside it, which no worker has."""
+    modules = kept_modules() if job.recipe.plugin_folder else []
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(job)
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 def _neighbours(workers: Any) -> dict[str, int]:

@@ -34,8 +34,8 @@ class Recipe:
 
     @property
     def homes(self) -> list[Path]:
-        """Where the user's own modules are looked for."""
-        return [*filter(None, [self.plugin_folder]), *homes_in([self.preprocess, self.options])]
+        """Where the model's own modules are looked for."""
+        return [*filter(None, [self.plugin_folder]), *homes_in(self.options)]
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import IO, Any
 
 import cloudpickle
@@ -38,11 +39,13 @@ class Worker:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
+        self._homes: list[Path] = []
+        """Of the first job of its process."""
 
     def run(
         self, job: Job, threads: int, listener: Listener, stop_when_saved: bool = False
     ) -> Failure | None:
-        process = self._started()
+        process = self._started(job.recipe.homes)
         assert process.stdin and process.stdout
         try:
             payload = cloudpickle.dumps(job)
@@ -68,11 +71,14 @@ class Worker:
         finally:
             timer.cancel()
 
-    def _started(self) -> subprocess.Popen[bytes]:
+    def _started(self, homes: list[Path]) -> subprocess.Popen[bytes]:
         if self._closed:
             raise InterruptedError
-        if self._process is None or self._process.poll() is not None:
+        # The user's code must not meet the modules, or the child processes, of other code.
+        foreign = homes and homes != self._homes
+        if self._process is None or self._process.poll() is not None or foreign:
             self._release()
+            self._homes = homes
             path = os.pathsep.join(entry or os.curdir for entry in sys.path)
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-X", "faulthandler", "-m", __name__, str(os.getpid())],

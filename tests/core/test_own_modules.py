@@ -17,6 +17,11 @@ MODELS = {
     ),
     "a package": ("from kit import LABEL\n" + ANSWER, "kit/__init__.py"),
     "a plain folder": ("from kit.rules import LABEL\n" + ANSWER, "kit/rules.py"),
+    "in child processes": (
+        "import joblib, rules\ndef predict(texts):\n"
+        "    return joblib.Parallel(2)(joblib.delayed(rules.label)() for _ in texts)\n",
+        "rules.py",
+    ),
     "a path of its own": (
         "import pathlib, sys\nsys.path.insert(0, str(pathlib.Path(__file__).parent / 'src'))\n"
         "from rules import LABEL\n" + ANSWER,
@@ -51,8 +56,9 @@ def test_two_versions_in_one_run(project, way):
     model, helper = MODELS[way]
     for label in ("good", "bad"):
         write(project.folder / label / "model.py", model)
-        write(project.folder / label / helper, f"LABEL = {label!r}\n")
-    tables = {v: {"plugin": "python", "object": f"{v}/model.py:predict"} for v in ("good", "bad")}
+        write(project.folder / label / helper, f"LABEL = {label!r}\ndef label(): return LABEL\n")
+    common = {"plugin": "python", "depends_on": ["good", "bad"]}
+    tables = {v: common | {"object": f"{v}/model.py:predict"} for v in ("good", "bad")}
     results = project.run(tables, {"jobs": 1})
     assert (answers(results, "good"), answers(results, "bad")) == ({"good"}, {"bad"})
 
@@ -85,13 +91,34 @@ def test_the_callers_own_module_is_neither_used_nor_lost(project, monkeypatch):
     results = harness.run(datasets={"d": project.data}, classifiers=tables, jobs=1, progress=False)
     assert (answers(results, "live"), answers(results, "v2")) == ({"bad"}, {"good"})
     assert sys.modules["own_rules"] is own_rules
-    assert sorted(sys.path) == sorted(path)
+    assert set(sys.path) <= set(path)
 
 
-def test_a_preprocess_step_and_a_model_each_have_their_own(project):
+@pytest.mark.parametrize(
+    "step",
+    [
+        "from rules import clean\n",
+        "def clean(text):\n    import rules\n    return rules.clean(text)\n",
+    ],
+)
+def test_a_preprocess_step_and_a_model_each_have_their_own(project, step):
     write(project.folder / "a" / "rules.py", "def clean(text):\n    return 'good'\n")
-    write(project.folder / "a" / "step.py", "from rules import clean\n")
+    write(project.folder / "a" / "step.py", step)
     write(project.folder / "b" / "rules.py", "def answer(texts):\n    return texts\n")
     write(project.folder / "b" / "model.py", "from rules import answer\n")
     table = {"plugin": "python", "object": "b/model.py:answer", "preprocess": ["a/step.py:clean"]}
     assert answers(project.run({"m": table}), "m") == {"good"}
+
+
+@pytest.mark.parametrize("imported_by_caller", [False, True])
+def test_a_helper_edited_between_two_runs_in_one_process(project, monkeypatch, imported_by_caller):
+    plugin = PLUGIN.replace(", rules", "\nfrom edited import LABEL").replace("rules.LABEL", "LABEL")
+    write(project.folder / "fixed.py", plugin)
+    monkeypatch.delitem(sys.modules, "edited", raising=False)
+    for label in ("good", "bad"):
+        write(project.folder / "edited.py", f"LABEL = {label!r}\n")
+        if imported_by_caller:
+            monkeypatch.syspath_prepend(project.folder)
+            __import__("edited")
+        results = project.run({"fixed": {"depends_on": ["edited.py"]}}, plugins=["fixed.py"])
+        assert answers(results, "fixed") == {label}

@@ -95,6 +95,15 @@ def test_files_travel_gpu_jobs_find_their_worker_and_a_crash_fails_alone(project
     assert "SIGABRT" in results.dataset().classifier("toy").failure.message
 
 
+def test_a_plugin_file_brings_what_it_imports(project, cluster):
+    (project.folder / "cues.py").write_text("ANSWER = 'bad'")
+    source = TOYS.read_text().replace("import harness", "import harness, cues")
+    source = source.replace("return self.misbehave(", "return [cues.ANSWER] * len(texts) or (")
+    (project.folder / "own.py").write_text(source)
+    results = project.run({"toy": {}}, {"scheduler": cluster.address}, plugins=["own.py"])
+    assert set(results.predictions("toy").prediction) == {"bad"}
+
+
 def test_a_worker_with_other_code_is_not_trusted(project, cluster, monkeypatch):
     monkeypatch.setattr("harness.execution.code.library_version", lambda name: "0.0")
     results = project.run({"rule": {}}, {"scheduler": cluster.address})
