@@ -65,6 +65,8 @@ class Answers:
     truncated: Mapping[str, int] = field(default_factory=dict)
     trained_on: Sequence[str] | None = None
     """The texts of the suite's `trained_on` files; None where the suite does not say."""
+    stripped: Sequence[str] = ()
+    """The steps of its `preprocess` that remove parts of a text."""
 
 
 @dataclass(frozen=True)

@@ -63,15 +63,32 @@ def _with_labels(dataset: Dataset) -> Dataset:
     return replace(dataset, labels=labels)
 
 
+def _task_classes(dataset: Dataset) -> tuple[str, ...]:
+    """All but those that only a further split has, which must not make a binary task another."""
+    usual: set[str] = set()
+    further: set[str] = set()
+    for name, split in dataset.splits.items() if len(dataset.labels) > 2 else ():
+        (usual if name in USUAL_ORDER else further).update(split.labels or ())
+    kept = tuple(label for label in dataset.labels if label not in further - usual)
+    return kept if len(kept) >= 2 else dataset.labels
+
+
 def _with_positive(dataset: Dataset) -> Dataset:
     if dataset.positive is not None and dataset.positive not in dataset.labels:
         hint = nearest(dataset.positive, dataset.labels)
         raise UserError(f"positive: there is no label {dataset.positive!r}. {hint}")
-    if dataset.positive is not None or len(dataset.labels) != 2:
+    classes = _task_classes(dataset)
+    if dataset.positive is not None and len(classes) > 2:
+        note = (
+            f"With {len(classes)} classes `positive` is not used, and `f1` and the like are means "
+            f"over all. `f1:{dataset.positive}` is one class's."
+        )
+        return replace(dataset, positive=None, notes=(*dataset.notes, note))
+    if dataset.positive is not None or len(classes) != 2:
         return dataset
-    named = [label for label in dataset.labels if label_key(label) in AFFIRMATIVE]
+    named = [label for label in classes if label_key(label) in AFFIRMATIVE]
     counts = Counter(label for split in dataset.splits.values() for label in split.labels or ())
-    positive = named[0] if len(named) == 1 else min(dataset.labels[::-1], key=counts.__getitem__)
+    positive = named[0] if len(named) == 1 else min(classes[::-1], key=counts.__getitem__)
     note = f"The positive class is taken to be {positive!r}; the option `positive` sets another."
     return replace(dataset, positive=positive, notes=(*dataset.notes, note))
 

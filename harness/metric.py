@@ -82,7 +82,7 @@ def bind(
 ) -> list[BoundMetric]:
     """The named metrics for these labels or, given None, the standard set."""
     if names is None:
-        names = _standard_names(available, binary=len(labels) == 2)
+        names = _standard_names(available, binary=len(labels) == 2 or positive is not None)
     if not names:
         raise UserError("`metrics` is empty. Name at least one, or leave the key out.")
     return [_bind_one(name, available, labels, positive) for name in dict.fromkeys(names)]
@@ -112,7 +112,7 @@ def _bind_one(
         return BoundMetric(name, f"{metric.summary} For the class {labels[focus]}.", metric, focus)
     if not metric.per_class:
         return BoundMetric(name, metric.summary, metric)
-    if len(labels) == 2:
+    if len(labels) == 2 or positive is not None:
         focus = 1 if positive is None else labels.index(positive)
         # One summary serves every dataset of a suite, so it does not name the class.
         return BoundMetric(name, f"{metric.summary} For the positive class.", metric, focus)

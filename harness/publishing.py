@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -32,10 +32,13 @@ def check_folder(out: Path) -> None:
 
 
 @contextmanager
-def staged(out: Path, note: Note, spared: Spared = lambda name: True) -> Iterator[Path]:
+def staged(
+    out: Path, note: Note, spared: Spared = lambda name: True, inputs: Sequence[Path] = ()
+) -> Iterator[Path]:
     """A folder to write in. If the block ends well, its files move into `out`.
 
     Our earlier files that were not written again are removed, unless they are `spared`.
+    Those among `inputs` are never changed.
     """
     out.mkdir(parents=True, exist_ok=True)
     staging = out / STAGING
@@ -44,6 +47,7 @@ def staged(out: Path, note: Note, spared: Spared = lambda name: True) -> Iterato
         staging.mkdir()
         try:
             yield staging
+            _check_inputs(staging, out, inputs)
             _move_in(staging, out, note, spared)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
@@ -58,6 +62,18 @@ def withdraw(out: Path, note: Note) -> None:
             (out / name).unlink(missing_ok=True)
         with suppress(OSError):
             out.rmdir()
+
+
+def _check_inputs(staging: Path, out: Path, inputs: Sequence[Path]) -> None:
+    root = out.resolve()
+    for path in (path for path in inputs if root in path.parents):
+        for file in files_in(path) if path.is_dir() else [path]:
+            new = staging / file.relative_to(root)
+            if new.is_file() and file_digest(new) != file_digest(file):
+                raise UserError(
+                    f"The suite reads {path}, which this run would replace. Move it, or choose "
+                    "another folder with --out. Finished jobs are in the cache."
+                )
 
 
 def _move_in(staging: Path, out: Path, note: Note, spared: Spared) -> None:

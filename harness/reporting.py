@@ -32,7 +32,7 @@ def publish_run(
         unreplaced = Path(name).parts[0] == MODELS and "/".join(Path(name).parts[:3]) not in models
         return unreplaced or any((out / name).resolve().is_relative_to(p) for p in inputs)
 
-    with staged(out, note, spared) as staging:
+    with staged(out, note, spared, inputs) as staging:
         save(results, staging)
         for place, folder in models.items():
             shutil.copytree(folder, staging / place, ignore=shutil.ignore_patterns(".*"))

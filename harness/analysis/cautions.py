@@ -11,8 +11,8 @@ from .runs import ModelRun
 FAR_BETTER = 0.1
 MISMAPPED = "Its labels may be mapped wrongly"
 AT_CHANCE = "Its answers may be for other rows"
-# In standard errors: answers in a random order pass this about once in 700 times.
-ABOVE_CHANCE = 3
+# In standard errors: answers in a random order stray this far about once in 400 times.
+CHANCE_ERRORS = 3
 
 
 def cautions(study: Study, run: ModelRun) -> list[str]:
@@ -41,7 +41,9 @@ def _better_mapping(study: Study, run: ModelRun) -> str | None:
     truth = study.truths[split].codes
     shares = _shares(answered[split][0].codes, truth, len(labels))
     # Renaming a constant answer to the largest class gains too, and says nothing of the mapping.
-    to_beat = max(shares.trace(), shares.sum(axis=0).max()) + max(FAR_BETTER, len(truth) ** -0.5)
+    chance, reach = _chance(shares, len(truth))
+    floor = 0 if shares.trace() < chance - reach else shares.sum(axis=0).max()
+    to_beat = max(shares.trace(), floor) + max(FAR_BETTER, len(truth) ** -0.5)
     if shares.max(axis=1).sum() < to_beat:
         return None
     from scipy.optimize import linear_sum_assignment
@@ -69,18 +71,24 @@ def _at_chance(study: Study, run: ModelRun) -> str | None:
             continue
         truth = study.truths[split].codes
         shares = _shares(answered[split][0].codes, truth, len(study.dataset.labels))
-        given, true = shares.sum(axis=1), shares.sum(axis=0)
-        chance = float(given @ true)
-        # The variance of agreement by chance, as in the test of Cohen's kappa.
-        variance = max(chance + chance**2 - (given * true) @ (given + true), 0) / len(truth)
-        limit = chance + ABOVE_CHANCE * variance**0.5
-        if given.max() < 1 - 1e-9 and shares.trace() <= limit < (1 + chance) / 2:
+        chance, reach = _chance(shares, len(truth))
+        varied = np.count_nonzero(shares.sum(axis=1)) > 1
+        if varied and abs(shares.trace() - chance) <= reach < (1 - chance) / 2:
             return (
                 f"{AT_CHANCE}: its accuracy on {split} is {shares.trace():.3f}, and in a random "
                 f"order they would score {chance:.3f}. Check the file's order or ids; with a "
                 "`text` column in it, harness checks them."
             )
     return None
+
+
+def _chance(shares: np.ndarray, rows: int) -> tuple[float, float]:
+    """The accuracy of these answers in a random order, and how far from it they could fall."""
+    given, true = shares.sum(axis=1), shares.sum(axis=0)
+    chance = float(given @ true)
+    # As in the test of Cohen's kappa.
+    variance = max(chance + chance**2 - (given * true) @ (given + true), 0) / rows
+    return chance, CHANCE_ERRORS * variance**0.5 + 1e-9
 
 
 def _one_answer_a_fold(study: Study, run: ModelRun) -> str | None:

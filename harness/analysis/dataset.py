@@ -7,6 +7,7 @@ import numpy as np
 
 from ..diagnostics import diagnose
 from ..evidence import Answers, Evidence
+from ..preprocessing import STRIPPING
 from ..results import DatasetResult, SplitInfo
 from ..study import Study
 from ..suite import Suite
@@ -52,6 +53,7 @@ def _evidence(study: Study, runs: Sequence[ModelRun]) -> Evidence:
             run.gathered.probes,
             run.gathered.truncated,
             study.trained_on.get(run.name),
+            [step for step in run.candidate.entry.common.preprocess if step in STRIPPING],
         )
         for run in runs
         if run.gathered

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..evidence import Codes, Evidence, encode
+from ..preprocessing import preprocess
 from ..results import Overlap, RowRef
 from .examples import EXAMPLES, excerpt, row_ref, some
 from .near import NONE, NearSearch
@@ -42,9 +43,11 @@ class Duplicates:
         self.texts = list(numbers)
         del numbers
         self.blank = np.fromiter((not text.strip() for text in self.texts), bool, len(self.texts))
-        self.search = (
-            NearSearch(self.texts, settings.similarity) if settings.near_duplicates else None
-        )
+        self.search = None
+        if settings.near_duplicates:
+            # Texts that differ only in what some model never sees are the same to that model.
+            steps = dict.fromkeys(step for m in evidence.models.values() for step in m.stripped)
+            self.search = NearSearch(preprocess(self.texts, list(steps)), settings.similarity)
         self.matches = [*self._between_splits(), *self._between_folds(), *self._in_trained_on()]
 
     def overlaps(self) -> list[Overlap]:

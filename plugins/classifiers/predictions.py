@@ -14,6 +14,7 @@ from harness import reading
 PREDICTION_NAMES = ("prediction", "predictions", "predicted", "pred", "predicted_label", "y_pred")
 SCORE_NAME = re.compile(r"p(?:rob|roba|robability)?[_ ](.+)", re.IGNORECASE)
 ID_NAME = re.compile(r"(id|idx|key)$", re.IGNORECASE)
+NUMBERED = ("0", "1")
 SUM_TOLERANCE = 0.02
 
 
@@ -78,7 +79,7 @@ class Answers:
 def read_answers(
     split: str, options: PredictionsOptions, labels: tuple[str, ...], aliases: Mapping[str, str]
 ) -> Answers:
-    wanted = (*PREDICTION_NAMES, *(f"p_{name}" for name in (*labels, *aliases)))
+    wanted = (*PREDICTION_NAMES, *(f"p_{name}" for name in (*labels, *aliases, *NUMBERED)))
     table = _one_fit(reading.read_table(options.sources()[split], options, wanted), split)
     scores = {name: found[1] for name in table.names if (found := SCORE_NAME.fullmatch(name))}
     answer = next(filter(None, map(table.find, PREDICTION_NAMES)), None)
@@ -157,9 +158,10 @@ def _completed(
     table: "reading.Table", columns: dict[str, NDArray[np.float64]], labels: tuple[str, ...]
 ) -> dict[str, NDArray[np.float64]]:
     """The columns, checked to sum to 1. In a binary task one of them implies the other."""
-    if len(columns) == 1 and len(labels) == 2 and set(columns) < set(labels):
-        (given,) = columns.values()
-        return {name: columns.get(name, 1 - given) for name in labels}
+    for pair in (labels, NUMBERED) if len(columns) == 1 and len(labels) == 2 else ():
+        if set(columns) < set(pair):
+            (given,) = columns.values()
+            return {name: columns.get(name, 1 - given) for name in pair}
     totals = np.sum(list(columns.values()), axis=0)
     if columns and (bad := np.flatnonzero(np.abs(totals - 1) > SUM_TOLERANCE)).size:
         raise harness.UserError(

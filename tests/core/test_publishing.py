@@ -94,3 +94,12 @@ def test_a_reporter_that_raises_does_not_cost_the_other_files(project):
     with pytest.raises(harness.UserError, match="left as it was"):
         project.run({"majority": {}}, plugins=["bad.py"], reporters=["bad"])
     assert snapshot(project.out) == before
+
+
+def test_a_file_that_the_suite_reads_is_not_replaced_by_another(project):
+    project.run({"toy": project.toy()})
+    earlier = project.out / "predictions" / "data" / "toy.parquet"
+    content, old = earlier.read_bytes(), {"plugin": "predictions", "test": str(earlier)}
+    with pytest.raises(harness.UserError, match="which this run would replace"):
+        project.run({"toy": project.toy(smoothing=9), "old": old})
+    assert earlier.read_bytes() == content

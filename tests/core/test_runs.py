@@ -255,3 +255,17 @@ def test_splits_are_exported_before_the_answers_to_them_exist(project):
     suite = project.suite({"theirs": {"plugin": "predictions", "test": "to-come.csv"}})
     assert cli("splits", suite, "--out", project.out).returncode == 0
     assert len((project.out / "data" / "test.jsonl").read_text().splitlines()) == 200
+
+
+@pytest.mark.parametrize(("steps", "leaked"), [([], 0), (["strip_urls", "strip_mentions"], 50)])
+def test_texts_that_preprocessing_makes_equal_are_a_leak(project, steps, leaked):
+    def tweets(rows, tag):
+        return [
+            (f"@{tag * 9}{n} {text} https://t.co/{tag * 12}{n}", y)
+            for n, (text, y) in enumerate(rows)
+        ]
+
+    project.write_split("train", tweets(generated_rows(300, 0), "ab"))
+    project.write_split("test", tweets(generated_rows(50, 0) + generated_rows(99, 2), "xyz"))
+    audit = project.run({"rule": {"preprocess": steps}}).dataset().diagnostics.audit
+    assert sum(o.near for o in audit.overlaps if (o.split, o.source) == ("test", "train")) == leaked
