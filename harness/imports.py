@@ -49,7 +49,7 @@ def keep_modules_of(folders: Iterable[Path]) -> None:
 
 
 def forget_modules() -> None:
-    """So that a second run in one process meets the user's files as they now are."""
+    """Gives the caller its own modules back. The next run meets the files as they then are."""
     _imports.switch((), first=False)
     _imports.homes.clear()
     while _imports.files:

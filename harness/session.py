@@ -10,6 +10,7 @@ from pathlib import Path
 from .cache import Cache, cache_dir
 from .errors import UserError
 from .execution.job import Executor, Job
+from .imports import forget_modules
 from .progress import Progress
 from .results.classifier import Failure
 
@@ -66,6 +67,7 @@ def open_session(
                 yield session
             finally:
                 session.release_workers()
+                forget_modules()
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
             raise

@@ -9,7 +9,7 @@ from .forms import Floats, Gaps, Influence, Ranking, Scores, ratio
 
 CALIBRATION_EDGES = np.arange(11) / 10
 LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
-FEW_ROWS = 3
+FEW_ROWS, FEW_CLASSES = 3, 10
 LUCK, LUCK_ERROR = 1.25, 0.6
 
 
@@ -127,7 +127,9 @@ def _one_against_rest(scores: Scores, area: Callable[[Ranking], Area]) -> Influe
     bias, freedom = -float(change.sum()), max(float(smaller_side.sum()) - 1, 1)
     if len(classes) > 1:
         # A few rows that agree show no noise, so they share what leaving out their class does.
-        few = np.flatnonzero(support[scores.true] <= FEW_ROWS)
+        # Among many such classes, those that disagree make up for them.
+        many = np.count_nonzero(support[classes] <= FEW_ROWS) > FEW_CLASSES
+        few = np.flatnonzero(support[scores.true] <= (1 if many else FEW_ROWS))
         own = scores.true[few]
         change[few] += (values[own] - value) / (len(classes) - 1) / support[own]
     return Influence(value, change, surprise, bias=bias, freedom=freedom)
