@@ -1,4 +1,4 @@
-"""Scores of probabilities, each with the exact effect of leaving out any one row."""
+"""Scores of probabilities, each with the effect of leaving out any one row."""
 
 from collections.abc import Callable
 from dataclasses import replace

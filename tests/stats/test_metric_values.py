@@ -91,6 +91,9 @@ def test_one_classes_figures(classes):
     assert found == pytest.approx(expected)
 
 
+AREAS = {"roc_auc": sk.roc_auc_score, "pr_auc": sk.average_precision_score}
+
+
 @pytest.mark.parametrize("name", ["roc_auc", "pr_auc", "log_loss", "brier"])
 @given(awkward_cases(fewest_rows=5))
 def test_changes_are_those_of_leaving_out_each_row(name, case):
@@ -101,10 +104,16 @@ def test_changes_are_those_of_leaving_out_each_row(name, case):
     if influence is None:
         assert stats.score(metric, truth, fit) is None
         return
-    for row in np.flatnonzero(np.bincount(truth.codes)[truth.codes] > 1):
+    support = np.bincount(truth.codes)[truth.codes]
+    for row in np.flatnonzero(support > 1):
         rest = np.delete(np.arange(len(truth.codes)), row)
-        without = stats.score(metric, truth.take(rest), fit.take(rest))
-        assert influence.changes[row] == pytest.approx(influence.value - without, abs=1e-9)
+        expected = influence.value - stats.score(metric, truth.take(rest), fit.take(rest))
+        others = [label for label in scores.classes if label != truth.codes[row]]
+        if name in AREAS and len(scores.classes) > 1 and support[row] <= 3:
+            # The rows of so small a class also share what leaving out the class does.
+            areas = [AREAS[name](truth.codes == c, fit.probabilities[:, c]) for c in others]
+            expected += (influence.value - np.mean(areas)) / support[row]
+        assert influence.changes[row] == pytest.approx(expected, abs=1e-9)
 
 
 def test_a_perfect_model_scores_1_with_a_class_absent():
