@@ -141,9 +141,10 @@ def _solver(rows: int) -> Case:
     def ours() -> Any:
         return solve(Problem(features, codes, np.full(rows, C)), lambda message: None).weights[:, 0]
 
-    def peer(tolerance: float) -> Callable[[], Any]:
+    def peer(solver: str, tolerance: float) -> Callable[[], Any]:
         def fit() -> Any:
-            model = LogisticRegression(C=C, max_iter=10_000, tol=tolerance).fit(explicit, codes)
+            model = LogisticRegression(C=C, solver=solver, max_iter=10_000, tol=tolerance)
+            model.fit(explicit, codes)
             return np.append(model.coef_[0], model.intercept_)
 
         return fit
@@ -158,5 +159,9 @@ def _solver(rows: int) -> Case:
         answers = (test.times(point[:-1]) + point[-1] > 0 for point in (mine, theirs))
         return f"{_accuracies(*answers, truth, 0.005)}; its objective is {excess:.2%} higher"
 
-    peers = {"L-BFGS to convergence (tol 1e-7)": peer(1e-7), "L-BFGS, default tol": peer(1e-4)}
+    peers = {
+        "L-BFGS to convergence (tol 1e-7)": peer("lbfgs", 1e-7),
+        "L-BFGS, default tol": peer("lbfgs", 1e-4),
+        "newton-cg (tol 1e-6)": peer("newton-cg", 1e-6),
+    }
     return Case(f"logreg's solver, {rows:,} rows", ours, peers, compare)
