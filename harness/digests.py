@@ -81,7 +81,7 @@ def _leads_back(path: Path) -> bool:
 def _path_digest(path: Path) -> str:
     if path.is_dir():
         return digest({file.relative_to(path).as_posix(): file for file in files_in(path)})
-    return file_digest(path) if path.exists() else "absent"
+    return file_digest(path)
 
 
 def file_digest(path: Path) -> str:

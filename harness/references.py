@@ -64,7 +64,9 @@ class Reference:
             # It is pickled by name if it can be, which says nothing of its code.
             file = getattr(inspect.getmodule(value), "__file__", None)
             name = getattr(value, "__name__", type(value).__name__)
-            return cls(None, name, value, digest(Path(file)) if file else "")
+            return cls(
+                None, name, value, digest(Path(file)) if file and Path(file).is_file() else ""
+            )
         source, _, name = value.rpartition(":")
         if not source or not name:
             raise ValueError(f"expected 'file.py:name' or 'package.module:name', not {value!r}.")

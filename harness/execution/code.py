@@ -8,10 +8,21 @@ from pathlib import Path
 from ..digests import digest, source_digest
 from ..plugin import ClassifierPlugin, Traits
 
-# The parts of the core that shape a cached answer.
+# The parts of the core that shape a cached answer. A test holds the list to a job's imports.
 CORE_FILES = (
-    *("execution/work.py", "execution/records.py", "execution/weights.py"),
-    *("imports.py", "labels.py", "preprocessing.py"),
+    "classifier.py",
+    "context.py",
+    "dataset.py",
+    "evidence.py",
+    "execution/job.py",
+    "execution/records.py",
+    "execution/weights.py",
+    "execution/work.py",
+    "imports.py",
+    "labels.py",
+    "preprocessing.py",
+    "references.py",
+    "splitting.py",
 )
 
 
