@@ -14,16 +14,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 import harness
-from harness.diagnostics import diagnose
-from harness.diagnostics.near import NONE, NearSearch
-from harness.diagnostics.pairing import Side
-from harness.diagnostics.settings import DiagnosticSettings
-from harness.diagnostics.slices import score_slices
-from harness.diagnostics.suspects import opinion, pool
-from harness.evidence import Answers, Evidence, Predicted, Truth
-from harness.loading import load_dataset
-from harness.metric import bind
-from harness.registry import Registry
+from harness.analysis.audit.near_duplicates import NONE, NearSearch
+from harness.analysis.audit.suspects import opinion, pool
+from harness.analysis.diagnostics import diagnose
+from harness.analysis.evidence import Answers, Evidence
+from harness.analysis.slices.scoring import score_slices
+from harness.comparison.pairing import Side
+from harness.contract.metric import bind
+from harness.contract.predicted import Predicted
+from harness.contract.truth import Truth
+from harness.suite.datasets import load_dataset
+from harness.suite.diagnostics_schema import DiagnosticSettings
+from harness.suite.registry import Registry
 
 from .corpus import generate
 from .timing import Case

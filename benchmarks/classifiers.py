@@ -14,8 +14,8 @@ from sklearn.pipeline import make_pipeline, make_union
 from threadpoolctl import threadpool_limits
 
 import harness
-from harness.labels import as_output
-from harness.loading import load_dataset
+from harness.contract.labels import as_output
+from harness.suite.datasets import load_dataset
 from harness.testing import build
 from harness_plugins.classifiers.features.options import FeatureOptions
 from harness_plugins.classifiers.features.vectoriser import Vectoriser

@@ -19,7 +19,7 @@ from sklearn.linear_model import LogisticRegression, Perceptron
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 
-from harness.loading import load_dataset
+from harness.suite.datasets import load_dataset
 from harness.testing import build
 
 from .peers import PortedBiLSTM

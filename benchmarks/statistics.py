@@ -8,7 +8,8 @@ from scipy.stats import bootstrap
 from sklearn import metrics as sk
 
 from harness import stats
-from harness.evidence import Predicted, Truth
+from harness.contract.predicted import Predicted
+from harness.contract.truth import Truth
 from harness.results import Estimate
 
 from .simulations.worlds import BALANCED, MANY, RARE, THREE, World

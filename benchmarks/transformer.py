@@ -10,7 +10,7 @@ import transformers
 from numpy.typing import NDArray
 
 import harness
-from harness.loading import load_dataset
+from harness.suite.datasets import load_dataset
 from harness.testing import build
 
 from .timing import Case

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import harness
-from harness.cache import Cache
-from harness.registry import Registry
-from harness.suite import bundled_suites
+from harness.suite.loading import bundled_suites
+from harness.suite.registry import Registry
+from harness.support.cache import Cache
 
 from .commands import Workspace
 from .timing import Case

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from harness.catalogue import Option, options_of
-from harness.registry import Registry
-from harness.settings import CommonOptions, Settings
+from harness.suite.catalogue import Option, options_of
+from harness.suite.registry import Registry
+from harness.suite.schema import CommonOptions, Settings
 
 FIRST_SHOWN: dict[Option, str] = {}
 

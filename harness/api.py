@@ -8,14 +8,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import storage
-from .escaping import file_name
-from .prediction import label_texts
-from .reporting import show
-from .results import Results, RunComparison
+from .execution.new_texts import label_texts
+from .execution.session import open_session
+from .output.reporting import show
+from .results import Results, RunComparison, storage
 from .runner import run_suite
-from .session import open_session
-from .suite import Source, load_suite
+from .suite.loading import Source, load_suite
+from .support.escaping import file_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,7 +69,7 @@ def compare(
     plugins: Sequence[Folder] = (),
 ) -> RunComparison:
     """Compare two runs on the same rows. `regressed` says whether the new one is worse."""
-    from .diagnostics.comparison import compare_runs
+    from .comparison.runs import compare_runs
 
     if not isinstance(new, Results) and Path(new, storage.FAILED, storage.RESULTS_FILE).exists():
         new = Path(new, storage.FAILED)  # What lies above it is an earlier run.

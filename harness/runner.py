@@ -3,21 +3,20 @@
 from pathlib import Path
 from typing import Any
 
-from . import diagnostics
-from .analysis import ModelRun, analyse
-from .digests import files_in
-from .escaping import file_name
-from .gather import gather
-from .plan import Part, Planner
-from .provenance import provenance
-from .publishing import check_folder
-from .reporting import MODELS, publish_run
+from .analysis import ModelRun, analyse, diagnostics
+from .execution.collect import gather
+from .execution.plan import Part, Planner
+from .execution.session import Session
+from .execution.sweep import Choice, choose
+from .output.provenance import provenance
+from .output.publishing import check_folder
+from .output.reporting import MODELS, publish_run
+from .output.tables import predictions_table, rows_table
 from .results import ClassifierResult, Failure, MetricInfo, Results
-from .session import Session
-from .study import Study, load_studies
-from .suite import Suite
-from .sweep import Choice, choose
-from .tables import predictions_table, rows_table
+from .suite.experiment import Study, load_studies
+from .suite.loading import Suite
+from .support.digests import files_in
+from .support.escaping import file_name
 
 
 def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Results:

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .dataset import Dataset, Split
-from .errors import UserError, listing
+from .contract.dataset import Dataset, Split
+from .support.errors import UserError, listing
 
 Integers = NDArray[np.int64]
 Hashes = NDArray[np.uint64]

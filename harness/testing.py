@@ -15,17 +15,17 @@ from typing import Any
 
 import numpy as np
 
-from .classifier import Classifier
-from .context import Context
-from .dataset import Dataset, Split
-from .digests import files_in
-from .evidence import Predicted
-from .imports import keep_modules_of
-from .labels import LabelMap
-from .references import homes_in
-from .registry import Registry
-from .study import traits_of
-from .suite import ClassifierEntry, classifier_entry
+from .contract.classifier import Classifier
+from .contract.context import Context
+from .contract.dataset import Dataset, Split
+from .contract.imports import keep_modules_of
+from .contract.labels import LabelMap
+from .contract.predicted import Predicted
+from .contract.references import homes_in
+from .suite.experiment import traits_of
+from .suite.loading import ClassifierEntry, classifier_entry
+from .suite.registry import Registry
+from .support.digests import files_in
 
 __all__ = ["CHECKS", "Check", "Subject", "build", "checks_for"]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .escaping import printable
+from .support.escaping import printable
 
 
 def counted(amount: int, noun: str, nouns: str = "") -> str:

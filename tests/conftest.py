@@ -36,7 +36,7 @@ def unavailable():
 def corpus(unavailable):
     """Loads a corpus by its plugin's name."""
     from harness import UserError
-    from harness.loading import load_dataset
+    from harness.suite.datasets import load_dataset
 
     loaded = {}
 
@@ -66,6 +66,6 @@ def reference(unavailable):
 
 @pytest.fixture
 def project(workdir):
-    from projects import Project
+    from tests.helpers.projects import Project
 
     return Project(workdir)

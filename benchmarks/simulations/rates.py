@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from harness import stats
-from harness.evidence import Predicted, Truth
-from harness.metric import BoundMetric
+from harness.contract.metric import BoundMetric
+from harness.contract.predicted import Predicted
+from harness.contract.truth import Truth
 
 from .worlds import World
 

@@ -7,8 +7,9 @@ from functools import cache
 import numpy as np
 
 from harness import stats
-from harness.evidence import Predicted, Truth
-from harness.metric import BoundMetric, Metric, bind
+from harness.contract.metric import BoundMetric, Metric, bind
+from harness.contract.predicted import Predicted
+from harness.contract.truth import Truth
 from harness_plugins.metrics import harness_metrics
 
 METRICS = {metric.name: metric for metric in harness_metrics()}

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from ..diagnostics.settings import DiagnosticSettings
-from ..digests import digest, source_digest
 from ..execution.code import library_version
+from ..execution.session import Session
 from ..results import DatasetResult
-from ..session import Session
-from ..study import Study
-from ..suite import Suite
+from ..suite.diagnostics_schema import DiagnosticSettings
+from ..suite.experiment import Study
+from ..suite.loading import Suite
+from ..support.digests import digest, source_digest
 from .runs import ModelRun
 
 __all__ = ["ModelRun", "analyse"]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..errors import UserError, listing
-from ..evidence import Codes
-from ..labels import LabelMap
-from ..study import Study
+from ..contract.labels import LabelMap
+from ..contract.predicted import Codes
+from ..suite.experiment import Study
+from ..support.errors import UserError, listing
 from .runs import ModelRun
 
 FAR_BETTER = 0.1

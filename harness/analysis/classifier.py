@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 from .. import stats
-from ..evidence import Predicted
-from ..gather import Gathered
+from ..contract.predicted import Predicted
+from ..execution.collect import Gathered
 from ..results import ClassifierResult, LearningPoint, SplitScores
-from ..study import Study
+from ..suite.experiment import Study
 from .cautions import cautions
 from .runs import ModelRun
 

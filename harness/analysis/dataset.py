@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..diagnostics import diagnose
-from ..evidence import Answers, Evidence
-from ..preprocessing import STRIPPING
+from ..contract.preprocessing import STRIPPING
 from ..results import DatasetResult, SplitInfo
-from ..study import Study
-from ..suite import Suite
+from ..suite.experiment import Study
+from ..suite.loading import Suite
 from .classifier import classifier_result
+from .diagnostics import diagnose
+from .evidence import Answers, Evidence
 from .leaks import with_seen
 from .learning import with_worth
 from .ranking import rankings

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..results import Audit, ClassifierResult, Estimate
-from ..study import Study
+from ..suite.experiment import Study
 
 # A model that has seen this share of dev is surer there than it will be on new rows.
 TELLING = 0.1

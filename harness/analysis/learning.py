@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 
 from ..results import ClassifierResult, Worth
-from ..study import Study
+from ..suite.experiment import Study
 
 
 def with_worth(classifiers: list[ClassifierResult], study: Study) -> list[ClassifierResult]:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from .. import stats
-from ..evidence import Evidence
 from ..results import Audit, ClassifierResult, Ranking
-from ..study import Study
+from ..suite.experiment import Study
+from .evidence import Evidence
 from .leaks import Leak, leak_of
 from .verdict import Verdict
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from ..gather import Gathered
+from ..execution.collect import Gathered
 from ..results import ClassifierResult, Cost
-from ..study import Candidate
+from ..suite.experiment import Candidate
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..classifier import Explanation
-from ..evidence import Predicted
-from ..plan import EXPLAINED_IN_TRAIN, sampling_order
+from ..contract.classifier import Explanation
+from ..contract.predicted import Predicted
 from ..results import Answer, Sample, SampleRow
-from ..study import Study
+from ..suite.experiment import Study
+from ..suite.sampling import EXPLAINED_IN_TRAIN, sampling_order
 from ..wording import shorten
 from .runs import ModelRun
 

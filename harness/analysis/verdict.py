@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..results import ClassifierResult, Estimate, Pair, Ranking
-from ..study import Study
+from ..suite.experiment import Study
 from ..wording import p_value, series
 from .cautions import AT_CHANCE, MISMAPPED
 from .leaks import Leak

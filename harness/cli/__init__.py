@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from ..errors import ClassifierFailed, UserError
-from ..escaping import printable
+from ..support.errors import ClassifierFailed, UserError
+from ..support.escaping import printable
 from . import catalogue, data, housekeeping, predict, runs
 
 INTERNAL_ERROR = 70

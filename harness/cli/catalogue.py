@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import UserError, nearest
-from ..escaping import printable
+from ..support.errors import UserError, nearest
+from ..support.escaping import printable
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -24,9 +24,9 @@ def list_plugins(
     ] = None,
 ) -> None:
     """List plugins and bundled suites, or one's options."""
-    from ..registry import KINDS, Registry
-    from ..settings import CommonOptions, Settings
-    from ..suite import bundled_suites, read_toml
+    from ..suite.loading import bundled_suites, read_toml
+    from ..suite.registry import KINDS, Registry
+    from ..suite.schema import CommonOptions, Settings
 
     registry, suites = Registry.load(), bundled_suites()
     summaries = {
@@ -61,7 +61,7 @@ def list_plugins(
 
 
 def _show_options(model: "type[BaseModel]") -> None:
-    from ..catalogue import options_of
+    from ..suite.catalogue import options_of
 
     print()
     for option in options_of(model):

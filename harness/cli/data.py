@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import UserError, missing_file
-from ..escaping import printable
+from ..support.errors import UserError, missing_file
+from ..support.escaping import printable
 from ..wording import one_line, shorten
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def init(
 ) -> None:
     """Write a ready suite for these files, with baselines to beat."""
     from ..reading.starter import draft
-    from ..registry import Registry
+    from ..suite.registry import Registry
 
     rows = _row_settings(text, label)
     settings = _file_settings(separator, quote, encoding, header, sheet, format)
@@ -100,7 +100,7 @@ def _existing(path: Path) -> Path:
 
 
 def _row_settings(text: list[str] | None, label: str | None) -> "RowSettings":
-    from ..options import validate
+    from ..contract.options import validate
     from ..reading import RowSettings
 
     def column(name: str) -> str | int:
@@ -111,7 +111,7 @@ def _row_settings(text: list[str] | None, label: str | None) -> "RowSettings":
 
 
 def _file_settings(*values: object) -> "FileSettings":
-    from ..options import validate
+    from ..contract.options import validate
     from ..reading import FileSettings
 
     names = ("separator", "quote", "encoding", "header", "sheet", "format")

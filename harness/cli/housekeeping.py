@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..escaping import file_name, printable
+from ..support.escaping import file_name, printable
 from .arguments import SuiteArgument
 
 
@@ -23,10 +23,10 @@ def splits(
     import pyarrow.compute as pc
     import pyarrow.parquet as pq
 
-    from ..loading import load_datasets
-    from ..publishing import check_folder, staged
-    from ..suite import load_suite
-    from ..tables import rows_table
+    from ..output.publishing import check_folder, staged
+    from ..output.tables import rows_table
+    from ..suite.datasets import load_datasets
+    from ..suite.loading import load_suite
 
     check_folder(out)
     datasets, written = load_datasets(load_suite(suite, data_only=True)), []
@@ -54,7 +54,7 @@ def cache(
     """Show the cache's size, or prune it."""
     from rich.filesize import decimal
 
-    from ..cache import KINDS, Cache, cache_dir
+    from ..support.cache import KINDS, Cache, cache_dir
 
     store = Cache(cache_dir())
     if prune:

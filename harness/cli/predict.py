@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import UserError
-from ..escaping import printable, spreadsheet_safe
+from ..support.errors import UserError
+from ..support.escaping import printable, spreadsheet_safe
 from ..wording import one_line
 from .arguments import SuiteArgument
 
 if TYPE_CHECKING:
-    from ..classifier import Explanation
+    from ..contract.classifier import Explanation
 
 
 def predict(
@@ -37,9 +37,9 @@ def predict(
 
     Prints the label, its probability and the text, separated by tabs.
     """
-    from ..prediction import label_texts
-    from ..session import open_session
-    from ..suite import load_suite
+    from ..execution.new_texts import label_texts
+    from ..execution.session import open_session
+    from ..suite.loading import load_suite
 
     loaded = load_suite(suite)
     if not texts and input_ is None:

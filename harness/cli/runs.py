@@ -53,7 +53,7 @@ def report(
     open_: OpenOption = False,
 ) -> None:
     """Render stored results again, with no model or corpus."""
-    from ..storage import load
+    from ..results.storage import load
 
     results = load(folder)
     assert results.folder is not None
@@ -78,7 +78,7 @@ def compare(
 ) -> None:
     """Compare two runs row by row. Exit 1 on a regression."""
     from .. import api
-    from ..publishing import check_folder
+    from ..output.publishing import check_folder
 
     comparison = api.compare(base, new, metric, plugin or ())
     folder = out or (new if new.is_dir() else new.parent)
@@ -91,9 +91,9 @@ def compare(
 
 def _render(subject: "Results | RunComparison", folder: Path, names: list[str] | None) -> None:
     """With the named reporters that are installed; plugin files are code, and are not loaded."""
-    from ..registry import Registry
-    from ..reporting import render, show
-    from ..session import open_session
+    from ..execution.session import open_session
+    from ..output.reporting import render, show
+    from ..suite.registry import Registry
 
     installed = Registry.load().reporters
     names = [name for name, r in installed.items() if r.default] if names is None else names

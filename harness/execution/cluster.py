@@ -15,11 +15,11 @@ from distributed import Client, Future, as_completed, get_worker
 from distributed.comm import CommClosedError
 from loky import cpu_count
 
-from ..cache import Cache, cache_dir
-from ..digests import digest
-from ..errors import UserError
-from ..imports import kept_modules
+from ..contract.imports import kept_modules
 from ..results.classifier import Failure
+from ..support.cache import Cache, cache_dir
+from ..support.digests import digest
+from ..support.errors import UserError
 from ..wording import series
 from .code import code_of
 from .job import Job, Listener

@@ -5,23 +5,24 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from ..digests import digest, source_digest
-from ..plugin import ClassifierPlugin, Traits
+from ..contract.plugin import ClassifierPlugin, Traits
+from ..support.digests import digest, source_digest
 
 # The parts of the core that shape a cached answer. A test holds the list to a job's imports.
 CORE_FILES = (
-    "classifier.py",
-    "context.py",
-    "dataset.py",
-    "evidence.py",
+    "contract/classifier.py",
+    "contract/context.py",
+    "contract/dataset.py",
+    "contract/imports.py",
+    "contract/labels.py",
+    "contract/predicted.py",
+    "contract/preprocessing.py",
+    "contract/references.py",
+    "contract/task.py",
     "execution/job.py",
     "execution/records.py",
     "execution/weights.py",
     "execution/work.py",
-    "imports.py",
-    "labels.py",
-    "preprocessing.py",
-    "references.py",
     "splitting.py",
 )
 

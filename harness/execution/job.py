@@ -8,13 +8,13 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cache import Cache
-from ..dataset import Split
-from ..labels import LabelMap
-from ..options import Options
-from ..plugin import ClassifierPlugin, Traits
-from ..references import Reference, homes_in
+from ..contract.dataset import Split
+from ..contract.labels import LabelMap
+from ..contract.options import Options
+from ..contract.plugin import ClassifierPlugin, Traits
+from ..contract.references import Reference, homes_in
 from ..results.classifier import Failure
+from ..support.cache import Cache
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,10 @@ from typing import IO, Any
 import cloudpickle
 import psutil
 
-from ..cache import CacheFull, says_disk_is_full
-from ..errors import UserError
-from ..imports import modules_of
+from ..contract.imports import modules_of
 from ..results.classifier import Failure
+from ..support.cache import CacheFull, says_disk_is_full
+from ..support.errors import UserError
 from .job import Job, Listener
 
 THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS", "RAYON")

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
-from ..classifier import Explanation, Facts
-from ..evidence import Predicted
+from ..contract.classifier import Explanation, Facts
+from ..contract.predicted import Predicted
 from ..results.base import Record
 from ..results.classifier import FeatureWeights
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from ..cache import Cache
-from ..digests import files_in
-from ..references import map_paths, paths_in
+from ..contract.references import map_paths, paths_in
+from ..support.cache import Cache
+from ..support.digests import files_in
 from .job import Recipe
 
 Files = dict[str, bytes]

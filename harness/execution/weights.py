@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..classifier import Weights
-from ..labels import label_key
+from ..contract.classifier import Weights
+from ..contract.labels import label_key
 from ..results.classifier import FeatureWeights
 
 SHOWN = 25

@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..classifier import Classifier, Explanation
-from ..context import Context
-from ..dataset import Split
-from ..digests import files_in
-from ..errors import UserError
-from ..evidence import Predicted
-from ..labels import as_output
-from ..preprocessing import preprocess
+from ..contract.classifier import Classifier, Explanation
+from ..contract.context import Context
+from ..contract.dataset import Split
+from ..contract.labels import as_output
+from ..contract.predicted import Predicted
+from ..contract.preprocessing import preprocess
+from ..support.digests import files_in
+from ..support.errors import UserError
 from .job import Job, Shard
 from .records import EXPLANATIONS, Explanations, FitRecord, ShardRecord
 from .weights import notable_weights

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..dataset import Dataset, Split
-from ..errors import UserError, listing, nearest
+from ..contract.dataset import Dataset, Split
+from ..support.errors import UserError, listing, nearest
 from ..wording import counted
 from . import classes
 from .classes import Classes, class_key

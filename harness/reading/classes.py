@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..errors import UserError, listing, nearest
-from ..labels import label_key
+from ..contract.labels import label_key
+from ..support.errors import UserError, listing, nearest
 from .columns import is_id_name, is_number
 from .limits import MAX_CLASSES
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..errors import UserError
+from ..support.errors import UserError
 from .limits import check_cells, check_size
 from .table import Table
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ..errors import UserError, listing
+from ..support.errors import UserError, listing
 from .limits import MAX_CLASSES
 from .settings import Column, RowSettings, split_name
 from .table import Table, name_key

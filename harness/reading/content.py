@@ -12,7 +12,7 @@ import chardet
 import numpy as np
 import pyarrow as pa
 
-from ..errors import UserError
+from ..support.errors import UserError
 from .limits import check_size
 
 OPENERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from ..errors import UserError
+from ..support.errors import UserError
 from ..wording import counted
 from .columns import is_familiar, is_id_name
 from .dialect import (

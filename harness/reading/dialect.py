@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import UserError
+from ..support.errors import UserError
 from .header import Grid, filled, named_row
 from .limits import MAX_TEXT_CHARACTERS
 from .settings import Column

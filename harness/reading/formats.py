@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import UserError
+from ..support.errors import UserError
 from . import lines
 from .columnar import read_columnar, read_frame
 from .content import as_utf8, read_bytes, suffix_of

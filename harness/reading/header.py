@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..errors import UserError, listing
+from ..support.errors import UserError, listing
 from ..wording import counted
 from .columns import is_familiar, is_number
 from .settings import Column

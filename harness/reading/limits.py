@@ -1,6 +1,6 @@
 """The stated limits on input, each far above real use."""
 
-from ..errors import UserError
+from ..support.errors import UserError
 
 MAX_CLASSES = 2_000
 MAX_TEXT_CHARACTERS = 2_000_000

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..digests import files_in
-from ..errors import UserError, listing
+from ..support.digests import files_in
+from ..support.errors import UserError, listing
 from ..wording import counted
 from .columns import is_familiar
 from .content import as_utf8, read_bytes, suffix_of

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import UserError, listing
+from ..support.errors import UserError, listing
 from ..wording import counted
 from .limits import check_cells
 from .settings import SPLIT_SPELLINGS, Column

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..dataset import Split
-from ..errors import UserError, listing
+from ..contract.dataset import Split
+from ..support.errors import UserError, listing
 from .columns import Columns, choose_text
 from .formats import read_table
 from .limits import MAX_TEXT_CHARACTERS

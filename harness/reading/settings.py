@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from ..options import Options, SuitePath, existing_path
+from ..contract.options import Options, SuitePath, existing_path
 
 Format = Literal[
     "csv", "tsv", "json", "jsonl", "parquet", "feather", "xlsx", "pipes", "fasttext", "lines"

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import UserError, listing, nearest
+from ..support.errors import UserError, listing, nearest
 from .delimited import without_repeated_header
 from .header import SAMPLE_ROWS, filled, find_layout, named_row
 from .limits import check_cells, check_size

@@ -9,7 +9,7 @@ from typing import Any
 
 import tomli_w
 
-from ..errors import UserError, listing
+from ..support.errors import UserError, listing
 from .assembly import Reading, read_splits
 from .lines import partner
 from .settings import SPLIT_SPELLINGS, FileSettings, RowSettings

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..errors import UserError, listing, nearest
+from ..support.errors import UserError, listing, nearest
 from ..wording import counted
 from .settings import Column
 

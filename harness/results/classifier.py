@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..classifier import Explanation
+from ..contract.classifier import Explanation
 from .base import Estimate, Record
 from .statistics import Breakdown, Decisions
 

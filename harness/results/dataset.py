@@ -1,6 +1,6 @@
 """Records of one dataset."""
 
-from ..dataset import About, Submission
+from ..contract.dataset import About, Submission
 from .base import Record
 from .classifier import Answer, ClassifierResult
 from .diagnostics import Diagnostics

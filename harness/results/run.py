@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import PrivateAttr
 
-from ..errors import UserError, nearest
-from ..escaping import printable
+from ..support.errors import UserError, nearest
+from ..support.escaping import printable
 from .base import Record
 from .dataset import DatasetResult
 

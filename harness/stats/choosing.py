@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..evidence import Codes, Predicted, Truth
-from ..metric import BoundMetric
+from ..contract.metric import BoundMetric
+from ..contract.predicted import Codes, Predicted
+from ..contract.truth import Truth
 from ..results.statistics import CoveragePoint
 from .forms import Counts, Floats, Scores, sum_classes
 from .probability_metrics import LEAST_PROBABILITY

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..evidence import Predicted, Truth
+from ..contract.predicted import Predicted
+from ..contract.truth import Truth
 from ..results.statistics import Breakdown, ClassScores, Confusion
 from .calibration import calibration
 from .curves import points_for, pr_curve, roc_curve

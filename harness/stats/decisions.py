@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..evidence import Predicted, Truth
-from ..metric import BoundMetric
+from ..contract.metric import BoundMetric
+from ..contract.predicted import Predicted
+from ..contract.truth import Truth
 from ..results.statistics import (
     Abstention,
     CoveragePoint,

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..evidence import Predicted, Truth
-from ..metric import BoundMetric
+from ..contract.metric import BoundMetric
+from ..contract.predicted import Predicted
+from ..contract.truth import Truth
 from .folded import bins_of, folding_bias
 from .forms import Floats, Influence, Scores
 from .plain import Plain

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..metric import BoundMetric, Form, Metric
+from ..contract.metric import BoundMetric, Form, Metric
 from . import label_metrics, probability_metrics
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..evidence import Codes
+from ..contract.predicted import Codes
 
 Floats = NDArray[np.float64]
 MANY_STEPS = 1000

@@ -8,8 +8,9 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from ..evidence import Predicted, Truth
-from ..metric import BoundMetric
+from ..contract.metric import BoundMetric
+from ..contract.predicted import Predicted
+from ..contract.truth import Truth
 from ..results.base import Estimate
 from ..results.statistics import Pair
 from .fit import Fit, samples_of

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import UserError
-from ..evidence import Predicted, Truth
-from ..metric import BoundMetric
+from ..contract.metric import BoundMetric
+from ..contract.predicted import Predicted
+from ..contract.truth import Truth
+from ..support.errors import UserError
 from .forms import Floats
 from .sample import Sample, centred, unseen
 from .tally import confusion_cells

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..evidence import Codes, Predicted, Truth
-from ..metric import BoundMetric
+from ..contract.metric import BoundMetric
+from ..contract.predicted import Codes, Predicted
+from ..contract.truth import Truth
 from ..results.base import Estimate
 from .fit import Fit, samples_of
 from .fixed import ACCURACY

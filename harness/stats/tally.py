@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..evidence import Codes
+from ..contract.predicted import Codes
 from .forms import Counts, Floats
 from .sample import Sample, centred, unseen
 from .units import MOST_COUNTS, Units

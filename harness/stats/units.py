@@ -5,7 +5,8 @@ from math import inf
 
 import numpy as np
 
-from ..evidence import Codes, Truth
+from ..contract.predicted import Codes
+from ..contract.truth import Truth
 from .forms import Floats
 
 MOST_COUNTS = 4_000_000

@@ -6,14 +6,15 @@ import sys
 import tomllib
 
 import pytest
-from test_installation import ROOT
 
 import harness
-from harness import hookspecs, testing
-from harness.catalogue import options_of
-from harness.registry import Registry
-from harness.settings import CommonOptions, Settings
-from harness.suite import bundled_suites, load_suite
+from harness import testing
+from harness.contract import hookspecs
+from harness.suite.catalogue import options_of
+from harness.suite.loading import bundled_suites, load_suite
+from harness.suite.registry import Registry
+from harness.suite.schema import CommonOptions, Settings
+from tests.helpers.checkout import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -6,11 +6,11 @@ import subprocess
 import sys
 
 import pytest
-from projects import cli
 from sklearn.metrics import cohen_kappa_score
-from test_installation import OFFLINE, PIP, ROOT
 
 import harness
+from tests.helpers.checkout import OFFLINE, PIP, ROOT
+from tests.helpers.projects import cli
 
 
 @pytest.fixture

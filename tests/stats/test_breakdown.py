@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from sklearn import metrics as sk
-from stats_samples import awkward_cases, fit_of, noisy_fit, random_truth, truth_of
 
 from harness import stats
-from harness.evidence import Predicted
+from harness.contract.predicted import Predicted
+from tests.helpers.fits import awkward_cases, fit_of, noisy_fit, random_truth, truth_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
 

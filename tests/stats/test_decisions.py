@@ -4,11 +4,11 @@ from hypothesis import given
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 from sklearn import metrics as sk
-from stats_samples import awkward_cases, bound, fit_of, noisy_fit, random_truth, truth_of
 
 import harness
 from harness import stats
-from harness.evidence import Predicted
+from harness.contract.predicted import Predicted
+from tests.helpers.fits import awkward_cases, bound, fit_of, noisy_fit, random_truth, truth_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -3,7 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
-from stats_samples import (
+
+from harness import stats
+from harness.contract.predicted import Predicted
+from harness.results import Estimate
+from harness.stats import units
+from tests.helpers.fits import (
     awkward_cases,
     bound,
     every_metric,
@@ -12,11 +17,6 @@ from stats_samples import (
     random_truth,
     truth_of,
 )
-
-from harness import stats
-from harness.evidence import Predicted
-from harness.results import Estimate
-from harness.stats import units
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from sklearn import metrics as sk
-from stats_samples import (
+
+import harness
+from harness import stats
+from harness.contract.metric import bind
+from harness.contract.predicted import Predicted
+from tests.helpers.fits import (
     METRICS,
     awkward_cases,
     bound,
@@ -12,11 +17,6 @@ from stats_samples import (
     random_truth,
     truth_of,
 )
-
-import harness
-from harness import stats
-from harness.evidence import Predicted
-from harness.metric import bind
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
 

@@ -3,11 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, ttest_rel
-from stats_samples import awkward_cases, bound, every_metric, noisy_fit, random_truth, truth_of
 
 from benchmarks.simulations.worlds import THREE
 from harness import stats
-from harness.evidence import Predicted, Truth
+from harness.contract.predicted import Predicted
+from harness.contract.truth import Truth
+from tests.helpers.fits import awkward_cases, bound, every_metric, noisy_fit, random_truth, truth_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 

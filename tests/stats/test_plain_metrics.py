@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from sklearn import metrics as sk
-from stats_samples import bound, fit_of, noisy_fit, random_truth, truth_of
 
 import harness
 from harness import stats
+from tests.helpers.fits import bound, fit_of, noisy_fit, random_truth, truth_of
 
 
 def metric_of(function, **more):

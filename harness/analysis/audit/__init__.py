@@ -1,0 +1,1 @@
+"""The data audit: leaks, duplicates, class shifts and likely label errors."""

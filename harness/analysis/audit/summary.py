@@ -1,0 +1,128 @@
+"""The data audit: what about the rows themselves could mislead."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.special import chdtrc
+
+from ... import stats
+from ...contract.dataset import Dataset
+from ...contract.metric import BoundMetric
+from ...contract.truth import Truth
+from ...results import Audit, BalanceShift, CleanScores, Estimate
+from ...suite.diagnostics_schema import AuditSettings
+from ..evidence import Evidence
+from .duplicates import Duplicates
+from .suspects import find_suspects
+
+SHORTEST_LIMIT = 50
+LENGTHS_COMPARED = 10
+
+
+def audit_data(
+    settings: AuditSettings, evidence: Evidence, metrics: Sequence[BoundMetric]
+) -> Audit:
+    duplicates = Duplicates(evidence, settings)
+    conflicts, conflict_examples = duplicates.conflicts()
+    suspects, suspect_models = find_suspects(evidence, duplicates, settings.suspects)
+    empty = {name: int(duplicates.blank[rows].sum()) for name, rows in duplicates.splits.items()}
+    truncated = {name: _not_zero(dict(m.truncated)) for name, m in evidence.models.items()}
+    return Audit(
+        shifts=balance_shifts(evidence.dataset),
+        overlaps=duplicates.overlaps(),
+        clean=list(_clean_scores(evidence, duplicates, metrics)),
+        conflicts=conflicts,
+        conflict_examples=conflict_examples,
+        empty=_not_zero(empty),
+        cut_off=_not_zero(_cut_off(duplicates)),
+        truncated={name: counts for name, counts in truncated.items() if counts},
+        suspects=suspects,
+        suspect_models=suspect_models,
+    )
+
+
+def _not_zero(counts: dict[str, int]) -> dict[str, int]:
+    return {name: count for name, count in counts.items() if count}
+
+
+def balance_shifts(dataset: Dataset) -> list[BalanceShift]:
+    """Each labelled split's class shares against train's."""
+    truths = {n: Truth.of(dataset, n) for n, s in dataset.splits.items() if s.labels is not None}
+    if (train := truths.pop("train", None)) is None:
+        return []
+    return [_shift(name, train, truth, len(truths)) for name, truth in truths.items()]
+
+
+def _shift(split: str, train: Truth, truth: Truth, tests: int) -> BalanceShift:
+    """A chi-squared test, with counts shrunk for groups as by Rao and Scott (1981)."""
+    counts = np.array([np.bincount(t.codes, minlength=len(t.labels)) for t in (train, truth)])
+    before, after = counts / counts.sum(axis=1, keepdims=True)
+    table = counts[:, counts.any(axis=0)] / [[_design_effect(train)], [_design_effect(truth)]]
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    p_value = float(chdtrc(max(table.shape[1] - 1, 1), ((table - expected) ** 2 / expected).sum()))
+    moved = int(np.abs(after - before).round(12).argmax())
+    if len(truth.labels) == 2 and truth.positive is not None:
+        moved = truth.positive
+    return BalanceShift(
+        split=split,
+        distance=np.abs(after - before).sum() / 2,
+        p_value=p_value,
+        significant=p_value * tests < 0.05,
+        label=truth.labels[moved],
+        train_share=before[moved],
+        share=after[moved],
+    )
+
+
+def _design_effect(truth: Truth) -> float:
+    """How much the likeness of labels within groups widens the variance of the class shares."""
+    shares = np.bincount(truth.codes) / len(truth.codes)
+    if truth.groups is None or shares.max() == 1:
+        return 1.0
+    sizes = np.bincount(truth.groups)
+    cells = np.unique(truth.groups * len(shares) + truth.codes, return_counts=True)[1]
+    # The sum over groups and classes of (count - size * share) ** 2, without the dense table.
+    squares = (
+        (cells**2).sum()
+        - 2 * (sizes[truth.groups] * shares[truth.codes]).sum()
+        + (sizes**2).sum() * (shares**2).sum()
+    )
+    return max(1.0, squares / (len(truth.codes) * (1 - (shares**2).sum())))
+
+
+def _cut_off(duplicates: Duplicates) -> dict[str, int]:
+    """Texts cut at a limit pile up at the greatest length, or just under it once trimmed."""
+    lengths = np.fromiter(map(len, duplicates.texts), np.int64, len(duplicates.texts))
+    used = np.zeros(len(lengths), bool)
+    for numbers in duplicates.splits.values():
+        used[numbers] = True
+    known = lengths[used]
+    limit = known.max()
+    shorter = known[known < limit - 1]
+    if limit < SHORTEST_LIMIT or np.count_nonzero(np.bincount(shorter)) < LENGTHS_COMPARED:
+        return {}
+    usual = (shorter >= limit - 1 - LENGTHS_COMPARED).sum() / LENGTHS_COMPARED
+    if (known == limit).sum() < 5 * (usual + 1):
+        return {}
+    return {name: int((lengths[n] >= limit - 1).sum()) for name, n in duplicates.splits.items()}
+
+
+def _clean_scores(
+    evidence: Evidence, duplicates: Duplicates, metrics: Sequence[BoundMetric]
+) -> Iterator[CleanScores]:
+    """Rows that are in train go for every classifier, so that their clean scores compare."""
+    for split, truth in evidence.truths.items():
+        in_train = duplicates.leaked(split)
+        for name, model in evidence.models.items():
+            kept = np.flatnonzero(~(in_train | duplicates.leaked(split, name)))
+            if split == "train" or split not in model.splits or len(kept) == len(in_train):
+                continue
+            fits = [fit.take(kept) for fit in model.splits[split]]
+            scores = dict.fromkeys((metric.name for metric in metrics), Estimate())
+            yield CleanScores(
+                split=split,
+                classifier=name,
+                removed=len(in_train) - len(kept),
+                rows=len(kept),
+                scores=stats.estimates(metrics, truth.take(kept), fits) if len(kept) else scores,
+            )

@@ -1,0 +1,117 @@
+"""Likely label errors: the rows whose label the models' pooled, held-out answers doubt most."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import softmax
+
+from ...contract.predicted import Codes, Predicted
+from ...results import Suspect
+from ...stats import Floats
+from ..evidence import Answers, Evidence
+from ..examples import row_ref
+from ..seeds import is_constant
+from .duplicates import Duplicates
+
+# The share of wrong labels that the fit allows for, so that they do not pull the weights down.
+NOISE = 0.05
+# Mixed into every model's probabilities, so that no one certainty outvotes all the others.
+DOUBT = 0.05
+# A model without probabilities counts as this sure; its weight then corrects that.
+BARE_CONFIDENCE = 0.8
+# Holds the weights near an equal share where there are few rows.
+RIDGE = 2.0
+FIT_CELLS = 100_000
+FIT_STEPS = 30
+LEAST_WEIGHT = 0.01
+
+
+def find_suspects(
+    evidence: Evidence, duplicates: Duplicates, limit: int
+) -> tuple[list[Suspect], list[str]]:
+    """The `limit` most suspect rows of the held-out splits, and the models that had a say."""
+    suspects, used = [], set()
+    for split, truth in evidence.truths.items():
+        opinions = _held_out_opinions(evidence, duplicates, split) if limit else {}
+        if not opinions:
+            continue
+        pooled, weights = pool(list(opinions.values()), truth.codes)
+        used |= {name for name, weight in zip(opinions, weights, strict=True) if weight}
+        own = pooled[np.arange(len(pooled)), truth.codes]
+        doubted = np.flatnonzero(own < pooled.max(axis=1))
+        suspects += [
+            Suspect(
+                row=row_ref(evidence.dataset, split, row),
+                suggested=truth.labels[pooled[row].argmax()],
+                score=1 - own[row],
+            )
+            for row in doubted[np.argsort(own[doubted], kind="stable")[:limit]]
+        ]
+    suspects.sort(key=lambda suspect: -suspect.score)
+    return suspects[:limit], [name for name in evidence.models if name in used]
+
+
+def _held_out_opinions(evidence: Evidence, duplicates: Duplicates, split: str) -> dict[str, Floats]:
+    opinions = {}
+    for name, model in evidence.models.items():
+        if _is_held_out(model, split, evidence) and not is_constant(model.splits[split]):
+            opinions[name] = opinion(model.splits[split], len(evidence.dataset.labels))
+            # A model has no say on a text that it has seen.
+            opinions[name][duplicates.leaked(split, name)] = 0
+            if model.traits.trains or model.traits.stored:
+                opinions[name][duplicates.leaked(split)] = 0
+    return opinions
+
+
+def _is_held_out(model: Answers, split: str, evidence: Evidence) -> bool:
+    unknown_past = model.traits.pretrained and model.trained_on is None
+    may_have_seen = split == "train" or (unknown_past and split in evidence.dataset.made)
+    return split in model.splits and not may_have_seen
+
+
+def opinion(fits: Sequence[Predicted], classes: int) -> Floats:
+    """One model's log probabilities, from the mean over its seeds."""
+    total = np.zeros((len(fits[0].codes), classes))
+    for fit in fits:
+        if fit.probabilities is None:
+            total += (1 - BARE_CONFIDENCE) / classes
+            total[np.arange(len(total)), fit.codes] += BARE_CONFIDENCE
+        else:
+            total += fit.probabilities
+    # A class that the model does not know is not one that it rules out.
+    total[:, ~total.any(axis=0)] = len(fits) / classes
+    return np.log((1 - DOUBT) * total / len(fits) + DOUBT / classes)
+
+
+def pool(opinions: Sequence[Floats], labels: Codes) -> tuple[Floats, Floats]:
+    """Probabilities from a weighted sum of the opinions, and the weights that fit `labels` best.
+
+    One weight a model cannot learn single rows, but silences weak models and tempers bold ones.
+    """
+    size = max(FIT_CELLS // opinions[0].shape[1], 1000)
+    rows = np.random.default_rng(0).permutation(len(labels))[:size]
+    weights = _fit_weights(np.stack([o[rows] for o in opinions]), labels[rows])
+    weights[weights < LEAST_WEIGHT * weights.max()] = 0
+    total = np.zeros(opinions[0].shape)
+    for weight, values in zip(weights, opinions, strict=True):
+        total += weight * values
+    return softmax(total, axis=1), weights
+
+
+def _fit_weights(opinions: Floats, labels: Codes) -> Floats:
+    from scipy.optimize import minimize
+
+    models, rows, classes = opinions.shape
+    own = opinions[:, np.arange(rows), labels]
+    equal = np.full(models, 1 / models)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        pooled = softmax(np.tensordot(weights, opinions, 1), axis=1)
+        if_right = (1 - NOISE) * pooled[np.arange(rows), labels]
+        likelihood = if_right + NOISE / classes
+        slopes = (own - np.einsum("mrc,rc->mr", opinions, pooled)) @ (if_right / likelihood)
+        penalty = RIDGE * ((weights - equal) ** 2).sum()
+        return penalty - np.log(likelihood).sum(), 2 * RIDGE * (weights - equal) - slopes
+
+    bounds, options = [(0, None)] * models, {"maxiter": FIT_STEPS}
+    return minimize(loss, equal, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x

@@ -1,0 +1,188 @@
+"""Evaluates the suite's `[[checks]]`. One that cannot be evaluated does not pass."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .. import stats
+from ..contract.metric import BoundMetric, bind
+from ..contract.predicted import Predicted
+from ..contract.truth import Truth
+from ..results import Check, Estimate
+from ..suite.diagnostics_schema import CheckSettings, DiagnosticSettings
+from ..suite.slices import Selection, is_under, named_slices
+from ..wording import counted
+from .behaviour import Graded
+from .evidence import Evidence
+from .wording import with_interval
+
+if TYPE_CHECKING:
+    from ..suite.registry import Registry
+
+# 0.8 of 5 rows must meet a floor of 0.8, whatever the rounding.
+TOLERANCE = 1e-9
+
+
+class Unevaluable(Exception):
+    """Its message says why."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The rows of one check, and the answers on them."""
+
+    place: str
+    truth: Truth | None = None
+    fits: dict[str, Sequence[Predicted]] = field(default_factory=dict)
+    problem: str = ""
+
+
+@dataclass
+class Checker:
+    settings: DiagnosticSettings
+    evidence: Evidence
+    ranking: BoundMetric
+    tests: list[Graded]
+    registry: Registry
+    _slices: dict[str, list[Selection]] = field(default_factory=dict)
+
+    def run(self) -> list[Check]:
+        present = [*self.evidence.models, *self.evidence.failed]
+        stored = {name for name, model in self.evidence.models.items() if model.traits.stored}
+        able = [name for name in present if name not in stored]
+        return [
+            self._evaluate(check, scope, name)
+            for check in self.settings.checks
+            if check.applies_to(self.evidence.name) and check.not_worse_than in (None, *present)
+            for scope in self._scopes(check)
+            for name in check.classifier or (able if check.behaviour else present)
+            if name in present and name != check.not_worse_than
+        ]
+
+    def _scopes(self, check: CheckSettings) -> Iterator[Scope]:
+        """One, or one for each value where the slice is a column's."""
+        if check.behaviour:
+            yield self._test_scope(check.behaviour)
+            return
+        split = check.split or self.evidence.headline or "test"
+        if split not in self.evidence.truths:
+            yield Scope(split, problem=f"the run scored no split named {split}")
+            return
+        truth = self.evidence.truths[split]
+        fits = {n: m.splits[split] for n, m in self.evidence.models.items() if split in m.splits}
+        if check.slice is None:
+            yield Scope(split, truth, fits)
+            return
+        parts = [part for part in self._slices_of(split) if is_under(part.name, check.slice)]
+        if not any(len(part.rows) for part in parts):
+            yield Scope(f"{split}, slice {check.slice}", problem="the slice has no rows")
+        for part in parts:
+            if len(part.rows):
+                taken = {name: [f.take(part.rows) for f in seeds] for name, seeds in fits.items()}
+                yield Scope(f"{split}, slice {part.name}", truth.take(part.rows), dict(taken))
+
+    def _slices_of(self, split: str) -> list[Selection]:
+        if split not in self._slices:
+            rows = self.evidence.dataset.splits[split]
+            self._slices[split] = named_slices(self.settings, self.evidence.name, rows)
+        return self._slices[split]
+
+    def _test_scope(self, name: str) -> Scope:
+        """A test as a split on which the right answer is never to fail. Its parts are pooled."""
+        place = f"behavioural test {name}"
+        parts = [test for test in self.tests if is_under(test.probe.name, name)]
+        rows = sum(len(test.probe.texts) for test in parts)
+        if not rows:
+            return Scope(place, problem="the perturbation changed no row")
+        fits: dict[str, Sequence[Predicted]] = {
+            model: [Predicted(np.concatenate([test.failed(model) for test in parts]).astype(int))]
+            for model in self.evidence.models
+            if all(model in test.answers for test in parts)
+        }
+        groups = parts[0].groups if len(parts) == 1 else None
+        return Scope(place, Truth(("passed", "failed"), np.zeros(rows, np.int64), groups), fits)
+
+    def _evaluate(self, check: CheckSettings, scope: Scope, classifier: str) -> Check:
+        measure = self._measure(check)
+        try:
+            truth = self._require(scope, classifier, check.not_worse_than)
+            if check.not_worse_than:
+                passed, message = self._against_rival(check, truth, scope, classifier)
+            else:
+                score = self._score(check, truth, scope.fits[classifier])
+                passed, message = _against_limit(check, measure, score, len(truth.codes))
+        except Unevaluable as reason:
+            passed, message = False, f"It could not be evaluated: {reason}."
+        name = f"{measure} {_condition(check)} on {scope.place}"
+        if check.name:
+            name = f"{check.name} ({scope.place})" if check.slice else check.name
+        return Check(name=name, classifier=classifier, passed=passed, message=message)
+
+    def _measure(self, check: CheckSettings) -> str:
+        return check.rate if check.behaviour else check.metric or self.ranking.name
+
+    def _metric(self, check: CheckSettings) -> BoundMetric:
+        name = "accuracy" if check.behaviour else self._measure(check)
+        dataset = self.evidence.dataset
+        return bind([name], self.registry.metrics, dataset.labels, dataset.positive)[0]
+
+    def _require(self, scope: Scope, *classifiers: str | None) -> Truth:
+        for name in filter(None, classifiers):
+            if name in self.evidence.failed:
+                raise Unevaluable(f"{name} failed")
+            if scope.truth and name not in scope.fits:
+                stored = ", being a file of predictions" * self.evidence.models[name].traits.stored
+                raise Unevaluable(f"{name} gave no answers on {scope.place}{stored}")
+        if scope.truth is None:
+            raise Unevaluable(scope.problem)
+        return scope.truth
+
+    def _score(self, check: CheckSettings, truth: Truth, fits: Sequence[Predicted]) -> Estimate:
+        if check.behaviour:
+            return stats.proportion(fits[0].codes == (check.max is not None), truth.groups)
+        metric = self._metric(check)
+        return stats.estimates([metric], truth, fits)[metric.name]
+
+    def _against_rival(
+        self, check: CheckSettings, truth: Truth, scope: Scope, classifier: str
+    ) -> tuple[bool, str]:
+        rival, metric = str(check.not_worse_than), self._metric(check)
+        measure = "pass_rate" if check.behaviour else metric.name
+        pairs = stats.all_pairs(metric, truth, {n: scope.fits[n] for n in (classifier, rival)})
+        if not pairs or pairs[0].difference.value is None:
+            raise Unevaluable(f"{measure} is undefined here for {classifier} or {rival}")
+        behind = pairs[0].difference.value * (-1 if metric.higher_is_better else 1)
+        figures = (
+            f"Its {measure} minus that of {rival} is "
+            f"{with_interval(pairs[0].difference, '+')} on {counted(len(truth.codes), 'row')}"
+        )
+        if behind <= TOLERANCE:
+            return True, f"{figures}."
+        if pairs[0].significant:
+            return False, f"{figures}: significantly worse."
+        if check.margin is not None and behind > check.margin + TOLERANCE:
+            return False, f"{figures}: behind by more than the margin of {check.margin:g}."
+        return True, f"{figures}: behind, but these rows are too few to tell that from chance."
+
+
+def _condition(check: CheckSettings) -> str:
+    if check.not_worse_than:
+        return f"not worse than {check.not_worse_than}"
+    return f"at most {check.max:g}" if check.min is None else f"at least {check.min:g}"
+
+
+def _against_limit(
+    check: CheckSettings, measure: str, score: Estimate, rows: int
+) -> tuple[bool, str]:
+    if score.value is None:
+        raise Unevaluable(f"{measure} is undefined for this classifier on these rows")
+    figures = f"{measure} is {with_interval(score)} on {counted(rows, 'row')}"
+    if check.min is not None and score.value < check.min - TOLERANCE:
+        return False, f"{figures}, below the floor of {check.min:g}."
+    if check.max is not None and score.value > check.max + TOLERANCE:
+        return False, f"{figures}, above the ceiling of {check.max:g}."
+    return True, f"{figures}."

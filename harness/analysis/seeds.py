@@ -1,0 +1,26 @@
+"""What a model's seeds say when taken together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import stats
+from ..contract.metric import BoundMetric
+from ..contract.predicted import Predicted
+from ..contract.truth import Truth
+
+
+def mean_score(metric: BoundMetric, truth: Truth, fits: Sequence[Predicted]) -> float | None:
+    values = [value for fit in fits if (value := stats.score(metric, truth, fit)) is not None]
+    return float(np.mean(values)) if values else None
+
+
+def share_right(truth: Truth, fits: Sequence[Predicted]) -> stats.Floats:
+    """For each row, the share of the seeds that got it right."""
+    return np.mean([fit.codes == truth.codes for fit in fits], axis=0)
+
+
+def is_constant(fits: Sequence[Predicted]) -> bool:
+    """Whether the answers are the same whatever the text."""
+    answers = [fit.codes if fit.probabilities is None else fit.probabilities for fit in fits]
+    return all((values == values[0]).all() for values in answers)

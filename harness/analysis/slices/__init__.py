@@ -1,0 +1,1 @@
+"""Scores named slices, and searches for slices on which a classifier is weak."""

@@ -1,0 +1,86 @@
+"""Tests whether a model errs more on a slice than on other rows of the same classes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import betainc
+
+from ...contract.predicted import Codes, Predicted, encode
+from ...contract.truth import Truth
+from ...stats import Floats
+from ..seeds import share_right
+
+# A slice that lies in fewer groups speaks of those groups, not of its texts.
+MIN_GROUPS = 5
+
+
+class ErrorTest:
+    """A binomial tail, which stays valid far out, where a normal one would cry wolf.
+
+    Each row is expected to err at its class's rate, so a hard class makes no weak slice.
+    Copies of a text count once, and rows of one group count for less as their errors are alike.
+    """
+
+    def __init__(
+        self, texts: list[str], truth: Truth, models: Mapping[str, Sequence[Predicted]]
+    ) -> None:
+        self.truth = truth
+        # A column for each model: the share of its seeds that got each row wrong.
+        self.errors = 1 - np.column_stack([share_right(truth, fits) for fits in models.values()])
+        numbers = encode(texts, list(dict.fromkeys(texts)))
+        self.weights = 1 / np.bincount(numbers)[numbers]
+        self.total = self.weights.sum()
+        self.expected = self._class_means(self.weights)[truth.codes]
+        residuals = (self.errors - self.expected) * self.weights[:, None]
+        self.varies = (np.abs(residuals) > 1e-9).any(axis=0)
+        self.likeness = self._likeness(residuals)
+
+    def membership(self, slices: Sequence[Codes]) -> Any:
+        """A sparse matrix of row weights, with a line for each slice."""
+        rows = np.concatenate([np.zeros(0, np.int64), *slices])
+        ends = np.cumsum([0, *map(len, slices)])
+        shape = (len(slices), len(self.weights))
+        return sparse.csr_array((self.weights[rows], rows, ends), shape=shape)
+
+    def p_values(self, membership: Any) -> Floats:
+        """One-sided, for each slice and model."""
+        size = np.maximum(membership.sum(axis=1), 1e-9)[:, None]
+        wrong, expected = membership @ self.errors, membership @ self.expected
+        # The expected rates come from all rows, the slice's own among them.
+        spread = np.maximum(1 - size / self.total, 1e-9)
+        testable = self.varies & (wrong > expected + 1e-9)
+        if self.truth.groups is not None:
+            groups = self.truth.groups
+            by_group = sparse.csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))
+            crowding = (membership @ by_group).power(2).sum(axis=1)[:, None] / size
+            spread = spread * (1 + self.likeness * np.maximum(crowding - 1, 0))
+            testable &= size >= MIN_GROUPS * crowding
+        right = np.maximum(size - wrong, 0)
+        tails = betainc(wrong / spread, right / spread + 1, np.minimum(expected / size, 1))
+        return np.where(testable, tails, 1.0)
+
+    def rates(self, rows: Codes) -> tuple[Floats, Floats]:
+        """Each model's error rate on `rows`, and on other rows in the same mix of classes."""
+        outside = np.ones(len(self.weights))
+        outside[rows] = 0
+        # A class that lies wholly inside the slice is compared with itself.
+        elsewhere = self._class_means(outside + 1e-12)[self.truth.codes[rows]]
+        return self.errors[rows].mean(axis=0), elsewhere.mean(axis=0)
+
+    def _class_means(self, weights: Floats) -> Floats:
+        codes = self.truth.codes
+        totals = np.column_stack([np.bincount(codes, weights * e) for e in self.errors.T])
+        return totals / np.maximum(np.bincount(codes, weights), 1e-30)[:, None]
+
+    def _likeness(self, residuals: Floats) -> Floats:
+        """For each model, the correlation of errors between two rows of one group."""
+        groups = self.truth.groups
+        if groups is None:
+            return np.zeros(residuals.shape[1])
+        own = (residuals**2).sum(axis=0)
+        together = np.array([(np.bincount(groups, r) ** 2).sum() for r in residuals.T])
+        squares = (self.weights**2).sum()
+        pairs = (np.bincount(groups, self.weights) ** 2).sum() - squares
+        return np.clip((together - own) / np.maximum(own * pairs / squares, 1e-30), 0, 1)

@@ -1,0 +1,1 @@
+"""Compares two stored runs row by row, for `harness compare`."""

@@ -1,0 +1,79 @@
+"""The one place that matches a model's labels to the corpus's and checks what a plugin returns."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..support.errors import UserError, listing, nearest
+from .classifier import Output
+from .predicted import Predicted
+from .task import IGNORED, SINGLE_LABEL, Task
+
+
+def label_key(value: object) -> str:
+    """What the spellings of one label share: `Positive` and `positive `, or `1` and `1.0`."""
+    text = str(value).strip().casefold()
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+
+
+@dataclass(frozen=True)
+class LabelMap:
+    corpus: tuple[str, ...]
+    renames: Mapping[str, str]
+    """The suite's `labels` table, from the model's names to the corpus's."""
+    task: Task = SINGLE_LABEL
+
+    def codes(self, names: Sequence[object]) -> NDArray[np.int64]:
+        """The corpus's position for each of the model's labels, or `IGNORED`."""
+        corpus = {label_key(label): code for code, label in enumerate(self.corpus)}
+        for source, target in self.renames.items():
+            if target and label_key(target) not in corpus:
+                raise UserError(
+                    f"labels.{source}: the corpus has no label {target!r}. "
+                    + nearest(target, self.corpus)
+                )
+        renames = {label_key(key): label_key(value) for key, value in self.renames.items()}
+        known = corpus | {
+            key: corpus[value] if value else IGNORED for key, value in renames.items()
+        }
+        found = [self._code(name, known) for name in names]
+        if None in found:
+            unknown = str(names[found.index(None)])
+            raise UserError(
+                f"The model's labels are {listing(map(str, names))}, and the corpus's are "
+                f"{listing(self.corpus)}. Say which is which in the classifier's table, as in "
+                f'labels = {{ "{unknown}" = "{self.corpus[0]}" }}.'
+            )
+        return np.array(found, dtype=np.int64)
+
+    def _code(self, name: object, known: Mapping[str, int]) -> int | None:
+        if name in self.corpus and name not in self.renames and len(known) < len(self.corpus):
+            return self.corpus.index(str(name))  # The corpus itself tells these spellings apart.
+        key = label_key(name)
+        numbered = re.fullmatch(r"label_(\d+)", key)
+        if key not in known and numbered and numbered[1] in map(label_key, self.corpus):
+            key = numbered[1]
+        return known.get(key)
+
+    def align(self, answer: Any, rows: int, own_labels: Sequence[str]) -> Predicted:
+        """What `predict` returned for `rows` texts, checked and put in the corpus's labels."""
+        output = as_output(answer)
+        for part in (output.labels, output.probabilities, output.truncated):
+            if part is not None and len(part) != rows:
+                raise UserError(f"It returned {len(part):,} answers for {rows:,} texts.")
+        return self.task.align(output, own_labels, self)
+
+
+def as_output(answer: Any) -> Output:
+    """The long form of whatever `predict` may return."""
+    if isinstance(answer, Output):
+        return answer
+    if isinstance(answer, str) or not hasattr(answer, "__len__"):
+        raise UserError(f"It returned {answer!r:.60}, not a label or probabilities for each text.")
+    if len(answer) and np.ndim(next(iter(answer))) == 1:
+        return Output(probabilities=np.asarray(answer, dtype=float))
+    return Output(labels=list(answer))

@@ -1,0 +1,1 @@
+"""Writes finished results: tables, provenance, the reporters' files and the output folder."""

@@ -1,0 +1,28 @@
+"""When, with what and on what a run was made."""
+
+import os
+import platform
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import psutil
+
+from .. import __version__
+from ..execution.code import library_version
+from ..results import Provenance
+from ..suite.experiment import Study
+
+
+def provenance(studies: Sequence[Study], command: str) -> Provenance:
+    libraries = {"numpy", "scipy"}.union(
+        *(c.traits.libraries for s in studies for trials in s.candidates.values() for c in trials)
+    )
+    versions = {name: found for name in sorted(libraries) if (found := library_version(name))}
+    system = f"{platform.system()} {platform.machine()}"
+    memory = psutil.virtual_memory().total / 2**30
+    return Provenance(
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        command=command,
+        versions={"harness": __version__, "python": platform.python_version(), **versions},
+        hardware=f"{system}, {os.cpu_count()} cores, {memory:.0f} GiB",
+    )

@@ -1,0 +1,63 @@
+"""Rows and predictions as Arrow tables, in which text is kept exactly."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..analysis import ModelRun
+from ..contract.dataset import Dataset
+from ..suite.experiment import Study
+
+
+def _names(codes: Any, names: Sequence[str]) -> pa.Array:
+    return pa.array(names, pa.string()).take(codes)
+
+
+def _strings(values: Sequence[str] | None, rows: int) -> pa.Array:
+    return pa.nulls(rows, pa.string()) if values is None else pa.array(values, pa.string())
+
+
+def rows_table(dataset: Dataset) -> pa.Table:
+    tables = []
+    for name, split in dataset.splits.items():
+        columns = {"id": split.ids, "text": split.texts, "label": split.labels}
+        columns |= {"group": split.groups} if split.groups is not None else {}
+        columns |= {f"column_{key}": values for key, values in split.columns.items()}
+        table = pa.table(
+            {"split": pa.repeat(name, len(split))}
+            | {key: _strings(values, len(split)) for key, values in columns.items()}
+        )
+        if name == "test" and dataset.folds is not None:
+            table = table.append_column("fold", pa.array(dataset.folds))
+        tables.append(table)
+    return pa.concat_tables(tables, promote_options="default")
+
+
+def predictions_table(study: Study, rows: pa.Table, run: ModelRun) -> pa.Table:
+    assert run.gathered is not None
+    labels = study.dataset.labels
+    sizes = [len(split) for split in study.dataset.splits.values()]
+    starts = dict(zip(study.dataset.splits, np.cumsum([0, *sizes]).tolist(), strict=False))
+    tables = []
+    for size, splits in run.gathered.splits.items():
+        for split, fits in splits.items():
+            for seed, fit in zip(run.candidate.seeds, fits, strict=True):
+                own = rows.slice(starts[split], len(fit.codes))
+                columns = {
+                    "split": own["split"],
+                    "train_size": pa.repeat(pa.scalar(size, pa.int64()), len(own)),
+                    "seed": pa.repeat(seed, len(own)),
+                    "id": own["id"],
+                    "label": own["label"],
+                    "prediction": _names(fit.codes, labels),
+                }
+                if fit.probabilities is not None:
+                    names = (f"p_{label}" for label in labels)
+                    columns |= dict(zip(names, fit.probabilities.T, strict=True))
+                tables.append(pa.table(columns))
+    if not tables:
+        empty = ("split", "train_size", "seed", "id", "label", "prediction")
+        return pa.table({name: pa.nulls(0) for name in empty})
+    return pa.concat_tables(tables, promote_options="default")

@@ -1,0 +1,14 @@
+from .assembly import Reading as Reading
+from .assembly import read_rows as read_rows
+from .assembly import read_splits as read_splits
+from .classes import class_key as class_key
+from .formats import read_table as read_table
+from .rows import named_texts as named_texts
+from .rows import read_texts as read_texts
+from .settings import FileSettings as FileSettings
+from .settings import PairedFiles as PairedFiles
+from .settings import RowSettings as RowSettings
+from .settings import Source as Source
+from .settings import SplitSources as SplitSources
+from .settings import split_name as split_name
+from .table import Table as Table

@@ -1,0 +1,1 @@
+"""Reads a suite and validates it against the plugins and the data, before any model runs."""

@@ -1,0 +1,106 @@
+"""Texts with expected labels: inline, from a file or bundled, with their templates filled."""
+
+import csv
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from ..contract.dataset import Dataset
+from ..contract.labels import label_key
+from ..support.errors import UserError, listing, nearest
+from .diagnostics_schema import BehaviourSettings
+
+MOST_CASES = 100_000
+_SLOT = re.compile(r"(?<!\{)\{([^\W\d]\w*)\}(?!\})")
+
+
+class Case(NamedTuple):
+    part: str
+    """The `test` column, which divides a set into several tests."""
+    text: str
+    label: str
+
+
+def bundled_sets() -> dict[str, Path]:
+    folder = Path(str(files("harness_data")), "behaviour")
+    return {path.stem: path for path in sorted(folder.glob("*.csv"))}
+
+
+def load_cases(name: str, rule: BehaviourSettings, dataset: Dataset) -> list[Case]:
+    """The test's cases, in the corpus's labels."""
+    written = list(_written(name, rule))
+    labels = _corpus_labels({case.label for case in written}, rule.labels, dataset)
+    kept = [case._replace(label=labels[case.label]) for case in written if labels[case.label]]
+    if not kept:
+        raise UserError("it has no cases.")
+    # In a file with nothing to fill them, braces are only text.
+    return _filled(kept, rule.fill) if rule.fill or rule.cases else kept
+
+
+def _written(name: str, rule: BehaviourSettings) -> Iterator[Case]:
+    if rule.cases:
+        yield from (Case("", case.text, case.label) for case in rule.cases)
+    elif rule.file:
+        yield from _read_file(rule.file)
+    else:
+        sets, wanted = bundled_sets(), rule.bundled or name
+        if wanted not in sets:
+            raise UserError(f"there is no bundled set {wanted!r}. {nearest(wanted, sets)}")
+        with sets[wanted].open(encoding="utf-8", newline="") as file:
+            yield from (Case(r["test"], r["text"], r["label"]) for r in csv.DictReader(file))
+
+
+def _read_file(path: Path) -> Iterator[Case]:
+    from ..reading import read_table
+
+    table = read_table(path, wanted=("text", "label"))
+    texts = table.texts(table.require("text", "file"))
+    labels = table.values(table.require("label", "file"))
+    if "" in labels:
+        raise UserError(f"{table.where(labels.index(''))}: the label is empty. Give it one.")
+    column = table.find("test")
+    return map(Case, table.values(column) if column else [""] * len(table), texts, labels)
+
+
+def _corpus_labels(own: set[str], renames: Mapping[str, str], dataset: Dataset) -> dict[str, str]:
+    """The corpus's name for each of the cases' labels; empty for one that is to be left out."""
+    known = {label_key(value): label for value, label in dataset.aliases.items()}
+    known |= {label_key(label): label for label in dataset.labels}
+    for source, target in renames.items():
+        if target and label_key(target) not in known:
+            hint = nearest(target, dataset.labels)
+            raise UserError(f"labels.{source}: the corpus has no label {target!r}. {hint}")
+    known |= {label_key(k): v and known[label_key(v)] for k, v in renames.items()}
+    if unknown := sorted(label for label in own if label_key(label) not in known):
+        raise UserError(
+            f"its cases expect {listing(unknown)}, but the corpus's labels are "
+            f"{listing(dataset.labels)}. Say which is which, as in "
+            f'labels = {{ "{unknown[0]}" = "{dataset.labels[0]}" }}, or name the `datasets` '
+            "that the test is for."
+        )
+    return {label: known[label_key(label)] for label in own}
+
+
+def _filled(templates: list[Case], fill: Mapping[str, list[str]]) -> list[Case]:
+    """Every combination of words. A slot that occurs twice takes the same word."""
+    slots = [list(dict.fromkeys(_SLOT.findall(case.text))) for case in templates]
+    for slot in itertools.chain(*slots):
+        if slot not in fill:
+            hint = nearest(slot, fill) if fill else f'Add fill = {{ {slot} = ["...", "..."] }}.'
+            raise UserError(f"`fill` has no words for {{{slot}}}. {hint}")
+    total = sum(math.prod(len(fill[slot]) for slot in names) for names in slots)
+    if total > MOST_CASES:
+        raise UserError(f"its templates give {total:,} cases; the limit is {MOST_CASES:,}.")
+    return [
+        case._replace(text=_render(case.text, dict(zip(names, words, strict=True))))
+        for case, names in zip(templates, slots, strict=True)
+        for words in itertools.product(*(fill[slot] for slot in names))
+    ]
+
+
+def _render(template: str, words: Mapping[str, str]) -> str:
+    return _SLOT.sub(lambda slot: words[slot[1]], template)

@@ -1,0 +1,103 @@
+"""The keys of a suite file: their types, defaults and meanings."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from ..contract.options import Options, SuitePath
+from ..contract.preprocessing import STEPS, Step
+from ..reading import Source
+from .diagnostics_schema import DiagnosticSettings
+
+T = TypeVar("T")
+
+
+def _distinct(values: list[T]) -> list[T]:
+    for index, value in enumerate(values):
+        if value in values[:index]:
+            raise ValueError(f"{value!r} is listed twice.")
+    return values
+
+
+def _metric_name(value: Any) -> Any:
+    if callable(value) or hasattr(value, "higher_is_better"):
+        raise ValueError("expected a metric's name. Offer your own from a file named in `plugins`.")
+    return value
+
+
+Some = Annotated[list[T], Field(min_length=1), AfterValidator(_distinct)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Settings(DiagnosticSettings):
+    """The top level of a suite."""
+
+    name: str = Field("", description="The report's title. Default: the file's name.")
+    description: str = Field("", description="A sentence under the title.")
+    metrics: Some[Annotated[str, BeforeValidator(_metric_name)]] | None = Field(
+        None, description="The metrics to report; the first one ranks. Default: a standard set."
+    )
+    seeds: Some[Seed] | None = Field(
+        None,
+        description="Default: 0, 1 and 2 for cheap models and 0 for costly ones. "
+        "What has no randomness runs once.",
+    )
+    splits: Some[str] | None = Field(
+        None, description="The splits to predict and score. Default: every split, train too."
+    )
+    train_sizes: Some[Annotated[int, Field(ge=2)]] | None = Field(
+        None, description="Sizes of nested, stratified subsets of train, for a learning curve."
+    )
+    target_accuracy: float = Field(
+        0.95, gt=0, le=1, description="The accuracy that the confidence threshold should reach."
+    )
+    reporters: list[str] | None = Field(
+        None, description="The reporters to run. Default: the built-in ones."
+    )
+    plugins: list[SuitePath] = Field([], description="Python files with plugins of your own.")
+    datasets: dict[str, dict[str, Any]] = Field(
+        min_length=1,
+        description="A table for each dataset, such as [datasets.reviews]. "
+        "Its key `plugin` defaults to the table's name.",
+    )
+    classifiers: dict[str, dict[str, Any]] = Field(
+        min_length=1, description="A table for each classifier, such as [classifiers.baseline]."
+    )
+
+
+class CommonOptions(Options):
+    """The keys that any classifier's table may hold beside its plugin's options."""
+
+    plugin: str | None = Field(None, description="Default: the table's name.")
+    labels: dict[str, str] = Field(
+        {},
+        description="The model's label names to the corpus's, where they differ. "
+        'A label mapped to "" is ignored, and the other probabilities are rescaled.',
+    )
+    preprocess: list[Step] = Field(
+        [],
+        description=f"Steps applied to every text, in order: {', '.join(STEPS)}, or your own "
+        "function from text to text, as `file.py:name`.",
+    )
+    trained_on: list[Source] | None = Field(
+        None,
+        description="For a model that came trained: the files (or DataFrames) that it has seen, "
+        "or [] for none of this suite's data.",
+    )
+    depends_on: list[SuitePath] | None = Field(
+        None,
+        description="The files and folders that your own code imports or loads, or [] for none. "
+        "Your own code is cached only if this is given.",
+    )
+    timeout: float | None = Field(
+        None, gt=0, description="Seconds after which a job (a fit and its predictions) is stopped."
+    )
+    seeds: Some[Seed] | None = Field(None, description="In place of the suite's seeds.")
+    sweep: dict[str, Some[Any]] = Field(
+        {},
+        description="Options and the values to try for each. Every combination is scored on dev; "
+        "the best alone is run on the other splits.",
+    )
+    datasets: Some[str] | None = Field(
+        None, description="The datasets to run it on. Default: all of the suite's."
+    )

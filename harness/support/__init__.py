@@ -1,0 +1,1 @@
+"""Errors, escaping, digests and the cache. Nothing here knows about classifiers."""
