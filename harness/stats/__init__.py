@@ -1,13 +1,14 @@
 """Scores, intervals, paired tests and decisions: pure functions of true and predicted labels."""
 
-from . import label_metrics, probability_metrics
+from .built_in import BUILT_IN_METRICS
 from .classes import breakdown
 from .decisions import decide
-from .forms import Counts, Floats, Gaps, Influence, Scores
+from .metric_inputs import Counts, Floats, Gaps, Influence, Scores
 from .pairs import all_pairs, holm
 from .scoring import estimates, proportion, score
 
 __all__ = [
+    "BUILT_IN_METRICS",
     "Counts",
     "Floats",
     "Gaps",
@@ -18,8 +19,6 @@ __all__ = [
     "decide",
     "estimates",
     "holm",
-    "label_metrics",
-    "probability_metrics",
     "proportion",
     "score",
 ]

@@ -8,7 +8,7 @@ import numpy as np
 from ..results.statistics import Calibration, CalibrationBin
 from .fit import Fit, sample_of
 from .folded import folded_limits
-from .forms import Influence
+from .metric_inputs import Influence
 from .probability_metrics import CALIBRATION_EDGES, calibration_gaps, ece
 from .spread import ALPHA, Part, squares, t_quantile
 
@@ -42,11 +42,11 @@ def _verdict(
     gap = sample_of(Influence.of_mean(confidence - right, bad=1), fit.units)
     error = sample_of(ece(fit.scores), fit.units)
     assert gap and error and error.bins
-    spread = Part(squares(error.deviations), error.freedom)
+    spread = Part(squares(error.deviations), error.dof)
     least_error, _ = folded_limits([error.bins], spread, error.unseen_variance, ALPHA / 2)
     # With few mistakes the rows show less noise than a calibrated model would have.
     if_calibrated = float(error.bins.noise.sum())
     noise = sqrt(max(squares(gap.deviations), if_calibrated, gap.unseen_variance))
-    if abs(gap.value) > max(t_quantile(gap.freedom, 1 - ALPHA / 4) * noise, least_error / 2):
+    if abs(gap.value) > max(t_quantile(gap.dof, 1 - ALPHA / 4) * noise, least_error / 2):
         return "over-confident" if gap.value > 0 else "under-confident"
     return "miscalibrated" if least_error > 0 else "well calibrated"

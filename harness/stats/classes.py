@@ -7,10 +7,10 @@ import numpy as np
 from ..contract.predicted import Predicted
 from ..contract.truth import Truth
 from ..results.statistics import Breakdown, ClassScores, Confusion
+from .built_in import built_in
 from .calibration import calibration
 from .curves import points_for, pr_curve, roc_curve
 from .fit import Fit
-from .fixed import F1, PRECISION, RECALL, of_class
 from .probability_metrics import areas
 from .scoring import estimate
 from .tally import confusion_cells
@@ -42,9 +42,9 @@ def _class_scores(fits: Sequence[Fit], label: int, ranked: bool) -> ClassScores:
     return ClassScores(
         label=fits[0].truth.labels[label],
         support=int(fits[0].tally.total.true[label]),
-        precision=estimate(of_class(PRECISION, label), fits),
-        recall=estimate(of_class(RECALL, label), fits),
-        f1=estimate(of_class(F1, label), fits),
+        precision=estimate(built_in("precision", label), fits),
+        recall=estimate(built_in("recall", label), fits),
+        f1=estimate(built_in("f1", label), fits),
         roc_auc=roc_auc,
         pr_auc=pr_auc,
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..results.statistics import Curve
-from .forms import Floats, Ranking
+from .metric_inputs import Floats, Ranking
 
 DIGITS = 3
 

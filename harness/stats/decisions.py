@@ -15,8 +15,8 @@ from ..results.statistics import (
     Temperature,
     Threshold,
 )
-from .choosing import Coverage, best_temperature, best_threshold, tempered, thresholded
-from .fixed import ACCURACY, F1, LOSSES, PRECISION, RECALL, of_class
+from .built_in import built_in
+from .decision_search import Coverage, best_temperature, best_threshold, tempered, thresholded
 from .scoring import score
 
 Splits = Mapping[str, tuple[Truth, Predicted]]
@@ -57,10 +57,11 @@ def _temperature(splits: Splits) -> Temperature | None:
     value = best_temperature(*splits["dev"])
     if value is None:
         return None
+    losses = [built_in(name) for name in ("ece", "log_loss", "brier")]
     return Temperature(
         value=value,
         splits={
-            name: _shifts(LOSSES, truth, fit, tempered(fit, value))
+            name: _shifts(losses, truth, fit, tempered(fit, value))
             for name, (truth, fit) in splits.items()
         },
     )
@@ -73,13 +74,13 @@ def _threshold(metric: BoundMetric, splits: Splits) -> Threshold | None:
     positive = 1 if dev.positive is None else dev.positive
     label = positive if metric.focus is None else metric.focus
     suffix = "" if label == positive else f":{dev.labels[label]}"
-    f1, precision, recall = (of_class(m, label, suffix) for m in (F1, PRECISION, RECALL))
+    f1, precision, recall = (built_in(n, label, suffix) for n in ("f1", "precision", "recall"))
     # No threshold moves a score of probabilities, and an extreme one wins precision or recall.
     goal = f1 if metric.needs_probabilities or metric.focus is not None else metric
     value = best_threshold(goal, *splits["dev"], label)
     if value is None:
         return None
-    shown = [goal, ACCURACY, f1, precision, recall]
+    shown = [goal, built_in("accuracy"), f1, precision, recall]
     return Threshold(
         label=dev.labels[label],
         value=value,

@@ -10,7 +10,7 @@ from ..contract.metric import BoundMetric
 from ..contract.predicted import Predicted
 from ..contract.truth import Truth
 from .folded import bins_of, folding_bias
-from .forms import Floats, Influence, Scores
+from .metric_inputs import Floats, Influence, Scores
 from .plain import Plain
 from .sample import Sample, centred, unseen
 from .tally import Tally
@@ -74,8 +74,8 @@ def sample_of(influence: Influence | None, units: Units) -> Sample | None:
     if units.of_row is not None and units.count > 1:
         # Sums of one-row changes fall short of what leaving out the whole unit would do.
         deviations /= 1 - np.bincount(units.of_row) / len(units.of_row)
-    value, freedom = float(influence.value), min(units.freedom, influence.freedom)
-    return Sample(value, deviations, freedom, bias, shift, variance, bins, error)
+    value, dof = float(influence.value), min(units.dof, influence.dof)
+    return Sample(value, deviations, dof, bias, shift, variance, bins, error)
 
 
 def samples_of(metric: BoundMetric, fits: Sequence[Fit]) -> list[Sample]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .forms import Floats, Gaps
+from .metric_inputs import Floats, Gaps
 from .sample import Bins
 from .spread import ALPHA, NEGLIGIBLE, Part, Z, t_quantile
 from .units import Units
@@ -78,7 +78,7 @@ def folded_limits(
 
     bins = Bins(*np.concatenate([[b.gaps, b.variances, b.noise] for b in seeds], axis=1))
     observed = np.abs(bins.gaps).sum() / len(seeds)
-    widening = t_quantile(spread.freedom) / Z
+    widening = t_quantile(spread.dof) / Z
     largest = np.maximum(bins.variances, bins.noise)
     reach = 5 * widening * np.sqrt(max(spread.variance, largest.sum()) + unseen_variance)
     most_bias = np.sqrt(largest).sum() / len(seeds)

@@ -22,7 +22,7 @@ def interval(
     mean = Mean.of(samples)
     # A rare kind of answer may come a group at a time.
     rows = squares(mean.deviations) + (group_size - 1) * mean.unseen_variance
-    spread = combine(Part(rows, mean.freedom), mean.seeds, power=ONE_MODEL_POWER)
+    spread = combine(Part(rows, mean.dof), mean.seeds, power=ONE_MODEL_POWER)
     # The effect of as many bad answers as a split could lack by chance.
     unmet = Z**2 * group_size * mean.surprise
     if bins := [sample.bins for sample in samples if sample.bins]:
@@ -61,14 +61,14 @@ def _bounded_limits(mean: Mean, spread: Part, bounds: tuple[float, float]) -> tu
         return bounds
     rows = smoothed * (1 - smoothed) / variance
     corrected = min(max(share - mean.bias / width, 0), 1)
-    low, high = wilson(corrected, rows, t_quantile(spread.freedom))
+    low, high = wilson(corrected, rows, t_quantile(spread.dof))
     return least + width * low, least + width * high
 
 
 def _skewed_limits(mean: Mean, spread: Part, least: float) -> tuple[float, float]:
     """A score interval whose variance grows towards the long tail."""
-    freedom = of_deviations(mean.deviations, spread.freedom).freedom
-    quantile, centre = t_quantile(freedom), mean.value - mean.bias
+    dof = of_deviations(mean.deviations, spread.dof).dof
+    quantile, centre = t_quantile(dof), mean.value - mean.bias
     variance = spread.variance + mean.unseen_variance
     if isfinite(least) and mean.unseen_shift >= 0:
         # A loss: its variance grows faster than it does, but not as fast as its square.

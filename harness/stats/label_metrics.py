@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from .forms import Counts, Floats, ratio, sum_classes
+from .metric_inputs import Counts, Floats, ratio, sum_classes
 
 
 def accuracy(counts: Counts) -> Floats:
-    return ratio(sum_classes(counts.right), sum_classes(counts.true), np.nan)
+    return ratio(sum_classes(counts.true_positives), sum_classes(counts.true), np.nan)
 
 
 def precision(counts: Counts) -> Floats:
-    return counts.macro(ratio(counts.right, counts.predicted))
+    return counts.macro(ratio(counts.true_positives, counts.predicted))
 
 
 def recall(counts: Counts) -> Floats:
-    return counts.macro(ratio(counts.right, counts.true))
+    return counts.macro(ratio(counts.true_positives, counts.true))
 
 
 def f1(counts: Counts) -> Floats:
@@ -26,13 +26,13 @@ def weighted_f1(counts: Counts) -> Floats:
 
 
 def _f1_by_class(counts: Counts) -> Floats:
-    return ratio(2 * counts.right, counts.true + counts.predicted)
+    return ratio(2 * counts.true_positives, counts.true + counts.predicted)
 
 
 def mcc(counts: Counts) -> Floats:
     """0 for a model that gives one answer; undefined where the true labels are all one."""
-    rows = sum_classes(counts.true)
-    covariance = sum_classes(counts.right) * rows - sum_classes(counts.true * counts.predicted)
+    rows, correct = sum_classes(counts.true), sum_classes(counts.true_positives)
+    covariance = correct * rows - sum_classes(counts.true * counts.predicted)
     true_spread = _spread(counts.true)
     predicted_spread = _spread(counts.predicted)
     correlation = ratio(covariance, np.sqrt(true_spread * predicted_spread))

@@ -91,14 +91,14 @@ def _model(
         return None
     varies = any(not np.array_equal(s.deviations, samples[0].deviations) for s in samples[1:])
     varies = varies or len({sample.value for sample in samples}) > 1
-    return _Model(Mean.of(samples), fits[0].codes == truth.codes, varies, prepared)
+    return _Model(Mean.of(samples), truth.correct(fits[0]), varies, prepared)
 
 
 def _seed_variance(first: _Model, second: _Model, typical: float) -> Part:
     """At least the typical model's: among many models, some two have seeds that agree by luck."""
     parts = [model.mean.seeds for model in (first, second) if model.varies]
     own, least = combine(*parts), typical * len(parts)
-    return own if own.variance >= least else Part(least, sum(part.freedom for part in parts))
+    return own if own.variance >= least else Part(least, sum(part.dof for part in parts))
 
 
 def _pair(
@@ -171,15 +171,15 @@ def _row_variance(metric: BoundMetric, first: _Model, second: _Model, units: Uni
 
     The jackknife sees no noise in a class of a few rows that one model finds and the other misses.
     """
-    freedom = min(first.mean.freedom, second.mean.freedom)
-    jackknife = of_deviations(first.mean.deviations - second.mean.deviations, freedom)
+    dof = min(first.mean.dof, second.mean.dof)
+    jackknife = of_deviations(first.mean.deviations - second.mean.deviations, dof)
     if metric.metric.takes != "counts" or metric.metric.share_right:
         return jackknife
     count = max(len(first.fits), len(second.fits))
     swaps = np.zeros(len(first.right))
     for one, other in islice(zip(cycle(first.fits), cycle(second.fits)), count):
         swaps += one.gains_over(other, metric) - other.gains_over(one, metric)
-    swapped = of_deviations(centred(units.total(swaps / (2 * count))), freedom)
+    swapped = of_deviations(centred(units.total(swaps / (2 * count))), dof)
     return max(jackknife, swapped, key=lambda part: part.variance)
 
 
@@ -189,17 +189,17 @@ def _paired_t(
     alike = rows.variance == 0
     if alike:
         unseen = first.unseen_variance + second.unseen_variance
-        rows = Part(unseen * units.group_size**2, rows.freedom)
+        rows = Part(unseen * units.group_size**2, rows.dof)
     else:
-        rows = Part(rows.variance + first.bias_variance + second.bias_variance, rows.freedom)
+        rows = Part(rows.variance + first.bias_variance + second.bias_variance, rows.dof)
     spread = with_seeds(rows, seeds)
     difference = first.value - second.value
     centre = difference - (first.bias - second.bias)
-    error, quantile = sqrt(spread.variance), t_quantile(spread.freedom)
+    error, quantile = sqrt(spread.variance), t_quantile(spread.dof)
     p_value = 1.0
     if centre * difference > NEGLIGIBLE:
-        p_value = t_p_value(centre / error, spread.freedom) if error else 0.0
-    detectable = (quantile + t_quantile(spread.freedom, POWER)) * error
+        p_value = t_p_value(centre / error, spread.dof) if error else 0.0
+    detectable = (quantile + t_quantile(spread.dof, POWER)) * error
     return _Test(
         centre - quantile * error,
         centre + quantile * error,

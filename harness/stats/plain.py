@@ -11,7 +11,7 @@ from ..contract.metric import BoundMetric
 from ..contract.predicted import Predicted
 from ..contract.truth import Truth
 from ..support.errors import UserError
-from .forms import Floats
+from .metric_inputs import Floats
 from .sample import Sample, centred, unseen
 from .tally import confusion_cells
 from .units import Units
@@ -81,15 +81,15 @@ class Plain:
         shift, variance = unseen(np.array([self._with_a_bad_row() - value]))
         few_cells = len(self.truth.labels) ** 2 <= HALVES and not self.metric.needs_probabilities
         if few_cells and units.of_row is None:
-            return Sample(value, centred(self._changes(value)), units.freedom, 0, shift, variance)
+            return Sample(value, centred(self._changes(value)), units.dof, 0, shift, variance)
         halves = self._on_halves(units)
         defined = np.isfinite(halves)
         usable = int(defined.sum())
         mean = float(halves[defined].mean()) if usable else value
         # Half of the units stray from the whole as far as the whole does from the population.
         deviations = np.where(defined, halves - mean, 0) / np.sqrt(max(usable - 1, 1))
-        freedom = 1 / (1 / units.freedom + 1 / max(usable - 1, 1))
-        return Sample(value, deviations, freedom, mean - value, shift, variance)
+        dof = 1 / (1 / units.dof + 1 / max(usable - 1, 1))
+        return Sample(value, deviations, dof, mean - value, shift, variance)
 
     def _changes(self, value: float) -> Floats:
         """The exact jackknife: the rows of one confusion cell all make the same change."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .forms import Floats, Gaps, Influence, Ranking, Scores, ratio
+from .metric_inputs import Floats, Gaps, Influence, Ranking, Scores, ratio
 
 CALIBRATION_EDGES = np.arange(11) / 10
 LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
@@ -124,11 +124,11 @@ def _one_against_rest(scores: Scores, area: Callable[[Ranking], Area]) -> Influe
     smaller_side = np.minimum(support, rows - support)[classes]
     surprise = -float(np.sqrt(np.mean((0.5 / (smaller_side + 1)) ** 2))) / len(classes)
     change = total_change / len(classes)
-    bias, freedom = -float(change.sum()), max(float(smaller_side.sum()) - 1, 1)
+    bias, dof = -float(change.sum()), max(float(smaller_side.sum()) - 1, 1)
     # A few rows that agree show no noise, so they share what leaving out their class does. Among
     # many such classes, those whose rows disagree make up for it.
     if len(classes) > 1 and np.count_nonzero(support[classes] <= FEW_ROWS) <= FEW_CLASSES:
         few = np.flatnonzero(support[scores.true] <= FEW_ROWS)
         own = scores.true[few]
         change[few] += (values[own] - value) / (len(classes) - 1) / support[own]
-    return Influence(value, change, surprise, bias=bias, freedom=freedom)
+    return Influence(value, change, surprise, bias=bias, dof=dof)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .forms import Floats
+from .metric_inputs import Floats
 
 UNSEEN_ROWS = 0.2
 """The weight of the imagined rows that stand for kinds of answer too rare to have been seen."""
@@ -25,7 +25,7 @@ class Sample:
     value: float
     deviations: Floats
     """Their squares add up to the variance. They pair up across the fits on one split."""
-    freedom: float
+    dof: float
     bias: float = 0.0
     unseen_shift: float = 0.0
     unseen_variance: float = 0.0

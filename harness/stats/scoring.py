@@ -9,8 +9,8 @@ from ..contract.metric import BoundMetric
 from ..contract.predicted import Codes, Predicted
 from ..contract.truth import Truth
 from ..results.base import Estimate
+from .built_in import built_in
 from .fit import Fit, samples_of
-from .fixed import ACCURACY
 from .intervals import interval, wilson
 from .spread import Z
 from .units import Units
@@ -42,4 +42,4 @@ def proportion(hits: NDArray[np.bool_], groups: Codes | None = None) -> Estimate
         low, high = wilson(share, len(hits), Z)
         return Estimate(value=share, low=min(max(low, 0), share), high=max(min(high, 1), share))
     truth = Truth(("miss", "hit"), np.ones(len(hits), np.int64), groups)
-    return estimates([ACCURACY], truth, [Predicted(np.asarray(hits, np.int64))])[ACCURACY.name]
+    return estimates([built_in("accuracy")], truth, [Predicted(hits.astype(np.int64))])["accuracy"]

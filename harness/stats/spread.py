@@ -6,7 +6,7 @@ from math import inf
 
 import numpy as np
 
-from .forms import Floats
+from .metric_inputs import Floats
 from .sample import Sample
 
 ALPHA = 0.05
@@ -20,7 +20,7 @@ class Part:
     """An estimate of a variance, and its degrees of freedom."""
 
     variance: float
-    freedom: float
+    dof: float
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Mean:
     value: float
     bias: float
     deviations: Floats
-    freedom: float
+    dof: float
     seeds: Part
     """What the seeds add to the variance beyond the noise that the rows already show."""
     unseen_shift: float
@@ -55,7 +55,7 @@ class Mean:
             first.value if len(set(values)) == 1 else float(np.mean(values)),
             sum(sample.bias for sample in samples) / count,
             deviations,
-            min(sample.freedom for sample in samples),
+            min(sample.dof for sample in samples),
             seeds,
             sum(sample.unseen_shift for sample in samples) / count,
             sum(sample.unseen_variance for sample in samples) / count,
@@ -67,19 +67,19 @@ def squares(values: Floats) -> float:
     return float(values @ values)
 
 
-def of_deviations(deviations: Floats, freedom: float) -> Part:
+def of_deviations(deviations: Floats, dof: float) -> Part:
     """A variance that rests on a few rows has only their degrees of freedom."""
     terms = np.square(deviations)
     variance = float(terms.sum())
     if variance < NEGLIGIBLE:
-        return Part(0.0, freedom)
-    return Part(variance, min(freedom, 2 * variance**2 / squares(terms)))
+        return Part(0.0, dof)
+    return Part(variance, min(dof, 2 * variance**2 / squares(terms)))
 
 
 def combine(*parts: Part, power: float = 2) -> Part:
     """The sum of independent variances, with Satterthwaite's degrees of freedom."""
     total = sum(part.variance for part in parts)
-    doubt = sum((part.variance / total) ** power / part.freedom for part in parts) if total else 0
+    doubt = sum((part.variance / total) ** power / part.dof for part in parts) if total else 0
     return Part(total, 1 / doubt if doubt else inf)
 
 
@@ -88,13 +88,13 @@ def with_seeds(rows: Part, seeds: Part) -> Part:
     return combine(rows, seeds, power=1)
 
 
-def t_quantile(freedom: float, probability: float = 1 - ALPHA / 2) -> float:
+def t_quantile(dof: float, probability: float = 1 - ALPHA / 2) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(min(freedom, 1e9), probability))
+    return float(stdtrit(min(dof, 1e9), probability))
 
 
-def t_p_value(statistic: float, freedom: float) -> float:
+def t_p_value(statistic: float, dof: float) -> float:
     from scipy.special import stdtr
 
-    return float(2 * stdtr(min(freedom, 1e9), -abs(statistic)))
+    return float(2 * stdtr(min(dof, 1e9), -abs(statistic)))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..contract.predicted import Codes
-from .forms import Counts, Floats
+from .metric_inputs import Counts, Floats
 from .sample import Sample, centred, unseen
 from .units import MOST_COUNTS, Units
 
@@ -29,7 +29,9 @@ def count(true: Codes, predicted: Codes, classes: int) -> Counts:
 def count_by(table: Codes, tables: int, true: Codes, predicted: Codes, classes: int) -> Counts:
     """A table of counts for each value of `table`."""
     flat = count(table * classes + true, table * classes + predicted, tables * classes)
-    return Counts(*(a.reshape(tables, classes) for a in (flat.right, flat.true, flat.predicted)))
+    return Counts(
+        *(a.reshape(tables, classes) for a in (flat.true_positives, flat.true, flat.predicted))
+    )
 
 
 def confusion_cells(true: Codes, predicted: Codes, classes: int) -> tuple[Codes, Codes, Codes]:
@@ -100,7 +102,7 @@ class Tally:
         return Sample(
             value,
             centred(slopes[kind]),
-            self.units.freedom,
+            self.units.dof,
             bias,
             *unseen(function(total.plus(imagined)) - value, weight),
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..contract.predicted import Codes
 from ..contract.truth import Truth
-from .forms import Floats
+from .metric_inputs import Floats
 
 MOST_COUNTS = 4_000_000
 """The leave-one-out tables of one fit hold at most about this many counts."""
@@ -18,7 +18,7 @@ class Units:
     of_row: Codes | None
     """None where each row is a unit."""
     count: int
-    freedom: float = inf
+    dof: float = inf
     """The degrees of freedom of a variance taken over them."""
     group_size: float = 1.0
 
@@ -31,8 +31,8 @@ class Units:
             if len(sizes) < rows:
                 # A few large groups tell less than their number suggests.
                 weights = sizes**1.5
-                freedom = max(float(weights.sum() ** 2 / (weights @ weights)) - 1, 1.0)
-                units = cls(groups, len(sizes), freedom, rows / len(sizes))
+                dof = max(float(weights.sum() ** 2 / (weights @ weights)) - 1, 1.0)
+                units = cls(groups, len(sizes), dof, rows / len(sizes))
                 return units if units.count * classes <= MOST_COUNTS else units.pooled(pools)
         units = cls(None, rows)
         return units if min(rows, classes**2) * classes <= MOST_COUNTS else units.pooled(pools)
@@ -42,7 +42,7 @@ class Units:
             return self
         pool = np.random.default_rng(0).permutation(self.count) % count
         of_row = pool if self.of_row is None else pool[self.of_row]
-        return Units(of_row, count, min(self.freedom, count - 1), self.group_size)
+        return Units(of_row, count, min(self.dof, count - 1), self.group_size)
 
     def total(self, by_row: Floats) -> Floats:
         if self.of_row is None:

@@ -26,13 +26,20 @@ class Counts:
     Any axes before it are tables to be scored at once. Counts need not be whole.
     """
 
-    right: Floats
+    true_positives: Floats
     true: Floats
+    """The rows of each class: its support."""
     predicted: Floats
+    """The rows that were predicted to be of each class."""
+
+    @property
+    def right(self) -> Floats:
+        """A shorter name for `true_positives`."""
+        return self.true_positives
 
     def plus(self, other: "Counts", times: float = 1.0) -> "Counts":
         return Counts(
-            self.right + times * other.right,
+            self.true_positives + times * other.true_positives,
             self.true + times * other.true,
             self.predicted + times * other.predicted,
         )
@@ -42,7 +49,7 @@ class Counts:
         if focus is None:
             return self
         keep = (..., slice(focus, focus + 1))
-        return Counts(self.right[keep], self.true[keep], self.predicted[keep])
+        return Counts(self.true_positives[keep], self.true[keep], self.predicted[keep])
 
     def macro(self, by_class: Floats) -> Floats:
         """The mean over the classes among the true labels, or NaN if there is none."""
@@ -150,7 +157,7 @@ class Influence:
     """Noise in such a sum only ever raises it, and its interval then allows for that."""
     bias_error: float = 0.0
     """The standard error of `bias`, where that is not negligible."""
-    freedom: float = np.inf
+    dof: float = np.inf
     """The degrees of freedom of its variance, where that rests on few of the rows."""
 
     @classmethod

@@ -10,7 +10,7 @@ from ..contract.metric import BoundMetric
 from ..contract.predicted import Codes, Predicted
 from ..contract.truth import Truth
 from ..results.statistics import CoveragePoint
-from .forms import Counts, Floats, Scores, sum_classes
+from .metric_inputs import Counts, Floats, sum_classes
 from .probability_metrics import LEAST_PROBABILITY
 from .scoring import score
 
@@ -40,26 +40,21 @@ def tempered(fit: Predicted, temperature: float) -> Predicted:
 
 
 def best_temperature(truth: Truth, fit: Predicted) -> float | None:
-    """The one of least log loss; None where the loss falls without end, as with no mistakes."""
+    """The temperature of least log loss (Guo et al. 2017), if one within `TEMPERATURES` has it."""
+    from scipy.optimize import brentq
+
     logits = _logits(fit)
     of_truth = logits[np.arange(len(logits)), truth.codes].mean()
-    if of_truth == 0:
+
+    def gradient(log_temperature: float) -> float:
+        """Of the loss, in 1 / temperature. The loss is convex in that, so it has one root."""
+        probabilities = _softmax(logits / np.exp(log_temperature))
+        return float(np.vdot(probabilities, logits) / len(logits) - of_truth)
+
+    coldest, hottest = np.log(TEMPERATURES)
+    if not gradient(coldest) > 0 > gradient(hottest):
         return None
-    # The loss is convex in 1 / temperature: Newton's method, kept within a shrinking bracket.
-    low, high, inverse = 1 / TEMPERATURES[1], 1 / TEMPERATURES[0], 1.0
-    for _ in range(60):
-        weighted = _softmax(inverse * logits) * logits
-        means = sum_classes(weighted)
-        slope = means.mean() - of_truth
-        curvature = (sum_classes(weighted * logits) - means**2).mean()
-        if abs(slope) <= 1e-9 * inverse * curvature:
-            return float(1 / inverse)
-        low, high = (low, inverse) if slope > 0 else (inverse, high)
-        if high - low < 1e-12 * high:
-            break
-        step = inverse - slope / max(curvature, 1e-100)
-        inverse = step if low < step < high else np.sqrt(low * high)
-    return None
+    return float(np.exp(brentq(gradient, coldest, hottest, xtol=1e-9)))
 
 
 def thresholded(fit: Predicted, label: int, threshold: float) -> Predicted:
@@ -103,21 +98,22 @@ class Coverage:
     """Rows by rising confidence in the answer given."""
 
     confidences: Floats
-    right_from: NDArray[Any]
-    """How many are right from each row on."""
+    correct_from: NDArray[Any]
+    """How many are correct from each row on."""
 
     @classmethod
     def of(cls, truth: Truth, fit: Predicted) -> "Coverage":
-        confidence = Scores(truth.codes, fit.codes, _probabilities(fit)).probability_of(fit.codes)
+        confidence = truth.task.confidence(fit)
+        assert confidence is not None
         order = np.argsort(confidence)
-        return cls(confidence[order], (truth.codes == fit.codes)[order][::-1].cumsum()[::-1])
+        return cls(confidence[order], truth.correct(fit)[order][::-1].cumsum()[::-1])
 
     def at(self, confidence: float) -> CoveragePoint:
         start, rows = int(np.searchsorted(self.confidences, confidence)), len(self.confidences)
         return CoveragePoint(
             confidence=confidence,
             coverage=(rows - start) / rows,
-            accuracy=self.right_from[start] / (rows - start) if start < rows else None,
+            accuracy=self.correct_from[start] / (rows - start) if start < rows else None,
         )
 
     def lowest_reaching(self, target: float) -> float | None:
@@ -125,7 +121,7 @@ class Coverage:
         levels, starts = np.unique(self.confidences, return_index=True)
         answered = len(self.confidences) - starts
         enough = (answered >= FEWEST_ANSWERED) | (starts == 0)
-        reaching = np.flatnonzero(enough & (self.right_from[starts] / answered >= target))
+        reaching = np.flatnonzero(enough & (self.correct_from[starts] / answered >= target))
         if not len(reaching):
             return None
         if reaching[0] == 0:
