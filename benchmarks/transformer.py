@@ -68,7 +68,7 @@ def scoring(dataset: harness.Dataset, inputs: dict[str, list[str]]) -> Iterator[
     def ours(texts: list[str]) -> Array:
         return model.predict(texts).probabilities
 
-    def as_it_comes(texts: list[str]) -> Array:
+    def with_pipeline(texts: list[str]) -> Array:
         answers = pipeline(texts, top_k=None, truncation=True)
         by_label = [{entry["label"]: entry["score"] for entry in answer} for answer in answers]
         return np.array([[scores[label] for label in model.labels] for scores in by_label])
@@ -78,7 +78,7 @@ def scoring(dataset: harness.Dataset, inputs: dict[str, list[str]]) -> Iterator[
     )
     for name, texts in inputs.items():
         peers: dict[str, Any] = {
-            "transformers.pipeline": partial(as_it_comes, texts),
+            "transformers.pipeline": partial(with_pipeline, texts),
             "length-sorted batches of 32": partial(loop, texts),
         }
         title = f"transformer: DistilBERT on {len(texts):,} {name}"
@@ -108,17 +108,17 @@ def zero_shot(dataset: harness.Dataset, texts: list[str]) -> Case:
     model: Any = build("zero_shot", dataset, device="cpu")
     pipeline = transformers.pipeline("zero-shot-classification", model.options.model, device="cpu")
 
-    def as_it_comes(texts: list[str]) -> Array:
+    def with_pipeline(texts: list[str]) -> Array:
         answers = pipeline(texts, list(dataset.labels))
         by_label = [dict(zip(a["labels"], a["scores"], strict=True)) for a in answers]
         return np.array([[scores[label] for label in dataset.labels] for scores in by_label])
 
     model.predict(["warm"])
-    as_it_comes(["warm", "up"])
+    with_pipeline(["warm", "up"])
     return Case(
         f"zero_shot: {len(texts):,} sentences, 2 labels",
         lambda: model.predict(texts).probabilities,
-        {"transformers.pipeline": lambda: as_it_comes(texts)},
+        {"transformers.pipeline": lambda: with_pipeline(texts)},
         same_numbers,
     )
 

@@ -1,4 +1,4 @@
-"""The floor that any model should beat."""
+"""The majority-class baseline, which any model should beat."""
 
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ def harness_classifiers() -> list[harness.ClassifierPlugin]:
     return [
         harness.ClassifierPlugin(
             "majority",
-            "Always the most frequent training label, with the class shares as probabilities.",
+            "Always the most frequent training label, with the class priors as probabilities.",
             Majority,
             traits=harness.Traits(fingerprint=""),
             baseline=True,

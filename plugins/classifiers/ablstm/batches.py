@@ -1,4 +1,4 @@
-"""Texts as token numbers, in batches of similar length."""
+"""Texts as token ids, in batches of similar length."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,8 +8,7 @@ import numpy as np
 from ..features.tokens import Array, Runs, Vocabulary
 
 UNKNOWN_ROW = 0
-BATCHES_SORTED_TOGETHER = 20
-TOKENS_AT_ONCE = 4_096
+MAX_BATCH_TOKENS = 4_096
 
 
 @dataclass(frozen=True)
@@ -33,15 +32,9 @@ class Encoded:
         positions = np.arange(lengths.max())[:, None]
         return self.ids[self.starts[rows] + np.minimum(positions, lengths - 1)]
 
-    def shuffled(self, size: int, random: np.random.Generator) -> list[Array]:
-        order, together = random.permutation(len(self.lengths)), size * BATCHES_SORTED_TOGETHER
-        order = order[np.lexsort((self.lengths[order], np.arange(len(order)) // together))]
-        batches = np.split(order, range(size, len(order), size))
-        return [batches[place] for place in random.permutation(len(batches))]
-
     def longest_first(self) -> Iterator[Array]:
         order = np.argsort(-self.lengths, kind="stable")
         while len(order):
-            size = max(1, TOKENS_AT_ONCE // self.lengths[order[0]])
+            size = max(1, MAX_BATCH_TOKENS // self.lengths[order[0]])
             yield order[:size]
             order = order[size:]

@@ -10,15 +10,19 @@ from torch.nn.functional import cross_entropy
 
 import harness
 
-from ..features.credit import Pieces
+from ..features.attribution import Pieces
 from ..features.tokens import Array, Runs, Vocabulary, split_tokens, split_words
 from ..training.adam import Adam
-from ..training.epochs import Training, batch_size_for, dev_scores, log_softmax
+from ..training.batches import batch_size_for, bucketed_batches
+from ..training.epochs import Training, dev_scores, log_softmax
 from ..training.state import read_state, write_state
 from ..training.targets import Targets, widened
 from . import AblstmOptions
 from .batches import UNKNOWN_ROW, Encoded
 from .network import Network
+
+# Batches whose rows are sorted by norm together.
+BUCKET = 20
 
 
 class Ablstm(harness.Classifier[AblstmOptions]):
@@ -28,18 +32,16 @@ class Ablstm(harness.Classifier[AblstmOptions]):
         self.classes = targets.classes
         self.vocabulary = Vocabulary.learn(tokens, options.min_count, options.max_words)
         self._initialise(np.random.default_rng(seed))
-        adams = {
+        optimisers = {
             "network": Adam(self.network.values, options.learning_rate),
             "embeddings": Adam(self.embeddings, options.embedding_learning_rate),
         }
         score_dev = None
         if dev is not None and options.early_stopping:
-            score_dev = partial(
-                self._on_dev, self._encode(self._tokens(dev.texts)), targets.encode(dev)
-            )
-        run_epoch = partial(self._epoch, adams, self._encode(tokens), targets)
-        training = Training(adams, run_epoch, score_dev, options.epochs, options.patience)
-        self.record = training.run(seed, self.context)
+            dev_texts = self._encode(self._tokens(dev.texts))
+            score_dev = partial(self._dev_scores, dev_texts, targets.encode(dev))
+        run_epoch = partial(self._epoch, optimisers, self._encode(tokens), targets)
+        self.record = Training(optimisers, run_epoch, score_dev, options).run(seed, self.context)
 
     def _tokens(self, texts: list[str]) -> Runs:
         return split_tokens(split_words(texts), self.options)
@@ -58,27 +60,30 @@ class Ablstm(harness.Classifier[AblstmOptions]):
         shape = (len(self.vocabulary) + 1, self.options.embedding_size)
         self.embeddings = (2 * random.random(shape, np.float32) - 1) * self.options.embedding_range
 
-    def _on_dev(self, texts: Encoded, codes: Array) -> dict[str, float]:
+    def _dev_scores(self, texts: Encoded, codes: Array) -> dict[str, float]:
         return dev_scores(self._scores(texts), codes)
 
     def _epoch(
-        self, adams: dict[str, Adam], texts: Encoded, targets: Targets, random: np.random.Generator
+        self,
+        optimisers: dict[str, Adam],
+        texts: Encoded,
+        targets: Targets,
+        random: np.random.Generator,
     ) -> float:
         count = len(targets.codes)
         size = self.options.batch_size or batch_size_for(count, largest=256, scale=0.8)
-        costs = torch.from_numpy(targets.class_weights(self.options.class_weight))
+        class_weights = torch.from_numpy(targets.class_weights(self.options.class_weight))
         total = 0.0
-        for rows in texts.shuffled(size, random):
+        for rows in bucketed_batches(texts.lengths, size, BUCKET, random):
             used, table, scores = self._with_dropout(texts, rows, random)
-            loss = cross_entropy(
-                scores, torch.from_numpy(targets.codes[rows]), costs, reduction="sum"
-            )
+            codes = torch.from_numpy(targets.codes[rows])
+            loss = cross_entropy(scores, codes, class_weights, reduction="sum")
             by_row, *others = torch.autograd.grad(loss / size, [table, *self.network.parameters()])
-            flat = torch.cat([slope.flatten() for slope in others])
-            length = float(torch.hypot(flat.norm(), by_row.norm()))
-            scale = min(1.0, self.options.clip / (length + 1e-6))
-            adams["network"].step(flat.numpy() * scale)
-            adams["embeddings"].step(by_row.numpy() * scale, used)
+            flat = torch.cat([gradient.flatten() for gradient in others])
+            norm = float(torch.hypot(flat.norm(), by_row.norm()))
+            scale = min(1.0, self.options.clip / (norm + 1e-6))
+            optimisers["network"].step(flat.numpy() * scale)
+            optimisers["embeddings"].step(by_row.numpy() * scale, used)
             total += loss.item()
         return total / count
 
@@ -95,7 +100,7 @@ class Ablstm(harness.Classifier[AblstmOptions]):
         lengths = torch.from_numpy(texts.lengths[rows])
         return used, table, self.network(embedded, lengths, kept / (1 - options.dropout))[0]
 
-    def _read(self, texts: Encoded) -> Iterator[tuple[Array, Array, Array]]:
+    def _forward(self, texts: Encoded) -> Iterator[tuple[Array, Array, Array]]:
         """Each batch's rows, their scores, and their attention by position."""
         for rows in texts.longest_first():
             embedded = torch.from_numpy(self.embeddings.take(texts.padded(rows), axis=0))
@@ -105,7 +110,7 @@ class Ablstm(harness.Classifier[AblstmOptions]):
 
     def _scores(self, texts: Encoded) -> Array:
         scores = np.empty((len(texts.lengths), len(self.classes)))
-        for rows, own, _ in self._read(texts):
+        for rows, own, _ in self._forward(texts):
             scores[rows] = own
         return scores
 
@@ -121,7 +126,7 @@ class Ablstm(harness.Classifier[AblstmOptions]):
         tokens, pieces = self._tokens(texts), Pieces.of(split_words(texts), self.options)
         encoded = self._encode(tokens)
         by_token = np.zeros(len(encoded.ids))
-        for rows, _, attention in self._read(encoded):
+        for rows, _, attention in self._forward(encoded):
             position, text = np.nonzero(attention)
             by_token[encoded.starts[rows[text]] + position] = attention[position, text]
         scores = np.zeros(len(pieces.shown))

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, hstack
 
 from .tokens import Array, offsets_of
 
-ENTRIES_AT_ONCE = 250_000
+MAX_CHUNK_ENTRIES = 250_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Block:
 
     rows: csr_array
     spelling: csr_array | None = None
+    """The count of each character n-gram in each distinct word."""
 
     @property
     def width(self) -> int:
@@ -40,7 +41,7 @@ class Block:
         """Each factor's entries squared: the product's too, but where words share an n-gram."""
         return Block(squared(self.rows), None if self.spelling is None else squared(self.spelling))
 
-    def pieces(self) -> Iterator[csr_array]:
+    def chunks(self) -> Iterator[csr_array]:
         """All rows, multiplied out a few at a time."""
         return map(self.take, _slices(self.rows.indptr))
 
@@ -91,7 +92,7 @@ class Matrix:
         return parts[0] if len(parts) == 1 else hstack(parts, format="csr")
 
     def in_order(self, order: Array) -> Iterator[tuple[Array, csr_array]]:
-        """The rows at `order`, multiplied out a few at a time, each lot with its positions."""
+        """The rows at `order`, multiplied out a few at a time, each chunk with its positions."""
         sizes = np.sum([np.diff(block.rows.indptr)[order] for block in self.blocks], axis=0)
         for part in _slices(offsets_of(sizes)):
             yield order[part], self.take(order[part])
@@ -104,6 +105,6 @@ def squared(matrix: csr_array) -> csr_array:
 
 def _slices(offsets: Array) -> Iterator[slice]:
     """Ranges of rows with about equal numbers of entries."""
-    marks = np.linspace(0, offsets[-1], int(offsets[-1]) // ENTRIES_AT_ONCE + 2)[1:-1]
+    marks = np.linspace(0, offsets[-1], int(offsets[-1]) // MAX_CHUNK_ENTRIES + 2)[1:-1]
     edges = np.unique([0, *np.searchsorted(offsets, marks), len(offsets) - 1]).tolist()
     return map(slice, edges[:-1], edges[1:])

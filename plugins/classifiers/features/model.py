@@ -10,7 +10,7 @@ import harness
 
 from ..training.state import read_state, write_state
 from ..training.targets import Targets, widened
-from . import credit
+from . import attribution
 from .matrix import Matrix
 from .options import FeatureOptions
 from .tokens import Array
@@ -20,11 +20,11 @@ FeatureOptionsT = TypeVar("FeatureOptionsT", bound=FeatureOptions)
 
 
 class NGramModel(harness.Classifier[FeatureOptionsT]):
-    """A subclass sets `parameters` and `record` in `fit`, and gives `scores` and `slopes`."""
+    """A subclass gives `scores`, `input_gradients` and a `fit` that sets the fields below."""
 
     method = "linear contributions"
     classes: Array
-    """The positions in `labels` of the classes met in training, which the scores are for."""
+    """The positions in `labels` of the classes in the training rows, which the scores are for."""
     parameters: dict[str, Array]
     record: dict[str, Any]
     """What `facts` says of the fit."""
@@ -43,9 +43,9 @@ class NGramModel(harness.Classifier[FeatureOptionsT]):
         """A row for each text and a column for each of `classes`."""
         raise NotImplementedError
 
-    def slopes(self, features: Matrix, contrasts: Array) -> tuple[Array, Array]:
-        """A row for each feature and one for each text, whose product is the slope of that
-        text's `contrasts @ scores` in that feature."""
+    def input_gradients(self, features: Matrix, contrasts: Array) -> tuple[Array, Array]:
+        """A row for each feature and one for each text, whose product is the gradient of that
+        text's `contrasts @ scores` with respect to that feature."""
         raise NotImplementedError
 
     def predict(self, texts: list[str]) -> Any:
@@ -58,12 +58,13 @@ class NGramModel(harness.Classifier[FeatureOptionsT]):
         features = self.vectoriser.transform(texts)
         contrasts = np.full((len(texts), len(self.classes)), -1 / (len(self.classes) - 1))
         contrasts[np.arange(len(texts)), self.scores(features).argmax(axis=1)] = 1
-        by_feature, by_text = self.slopes(features, contrasts)
+        by_feature, by_text = self.input_gradients(features, contrasts)
         values = features.take(slice(None))
         columns = np.split(values.indices, values.indptr[1:-1])
-        slopes = [by_feature[own] @ text for own, text in zip(columns, by_text, strict=True)]
-        parts = (values.data * np.concatenate(slopes), values.indices, values.indptr)
-        return credit.explain(self.vectoriser, texts, csr_array(parts, values.shape), self.method)
+        gradients = [by_feature[own] @ text for own, text in zip(columns, by_text, strict=True)]
+        parts = (values.data * np.concatenate(gradients), values.indices, values.indptr)
+        contributions = csr_array(parts, values.shape)
+        return attribution.explain(self.vectoriser, texts, contributions, self.method)
 
     def facts(self) -> harness.Facts:
         return harness.Facts(**self.record)
@@ -79,7 +80,7 @@ class NGramModel(harness.Classifier[FeatureOptionsT]):
 
 
 class LinearModel(NGramModel[FeatureOptionsT]):
-    def keep(self, solution: Array, description: str, **record: Any) -> None:
+    def set_weights(self, solution: Array, description: str, **record: Any) -> None:
         """`solution` has a row for each feature and, last, the biases. A single column is the
         second class's score less the first's."""
         count = int(np.count_nonzero(solution[:-1]))
@@ -92,7 +93,7 @@ class LinearModel(NGramModel[FeatureOptionsT]):
     def scores(self, features: Matrix) -> Array:
         return features.times(self.parameters["weights"]) + self.parameters["biases"]
 
-    def slopes(self, features: Matrix, contrasts: Array) -> tuple[Array, Array]:
+    def input_gradients(self, features: Matrix, contrasts: Array) -> tuple[Array, Array]:
         return self.parameters["weights"], contrasts
 
     def weights(self) -> harness.Weights:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from .tokens import UNKNOWN, Array, Runs, Vocabulary, commonest, distinct, offsets_of, positions_in
+from .tokens import UNKNOWN, Array, Runs, Vocabulary, distinct, offsets_of, positions_in, top_k
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class NGrams:
             whole, keys = ngrams._extend(found, runs)
             keys, inverse = distinct(keys)
             counts = np.bincount(inverse, None if times is None else times[whole])
-            kept = commonest(counts, min_count, limit)
+            kept = top_k(counts, min_count, limit)
             numbers = np.full(len(keys), UNKNOWN, np.int32)
             numbers[kept] = np.arange(len(kept))
             ngrams.keys.append(keys[kept])

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 import harness
 
-LONGEST_NGRAM = 10
+MAX_NGRAM_LENGTH = 10
 
 TokenRule = Literal["words", "sklearn", "spaces"]
 
@@ -15,10 +15,10 @@ def _checked_lengths(value: Any) -> Any:
     if value is False:
         return value
     is_pair = isinstance(value, list | tuple) and list(map(type, value)) == [int, int]
-    if is_pair and 1 <= value[0] <= value[1] <= LONGEST_NGRAM:
+    if is_pair and 1 <= value[0] <= value[1] <= MAX_NGRAM_LENGTH:
         return value
     raise ValueError(
-        f"expected the shortest and longest length, from 1 to {LONGEST_NGRAM}, as in [1, 2], "
+        f"expected the shortest and longest length, from 1 to {MAX_NGRAM_LENGTH}, as in [1, 2], "
         f"or false for none; not {value!r}."
     )
 
@@ -32,13 +32,13 @@ Weighting = Annotated[
     Literal["tfidf", "counts", "binary"],
     Field(
         description="A feature's value. With `tfidf`, a text's word and character features are "
-        "each scaled to length 1."
+        "each L2-normalised."
     ),
 ]
 
 
 class TokenOptions(harness.Options):
-    lowercase: bool = Field(True, description="Lower the case of the text first.")
+    lowercase: bool = Field(True, description="Lowercase the text first.")
     tokens: TokenRule = Field(
         "words",
         description="`words`: words, and each punctuation mark, emoji or character of a script "
@@ -54,13 +54,13 @@ class FeatureOptions(TokenOptions):
     char_ngrams: CharacterLengths = (2, 5)
     weighting: Weighting = "tfidf"
     sublinear: bool = Field(
-        True, description="With `tfidf`, a word that a text has n times counts 1 + ln n."
+        True, description="With `tfidf`, replace a term frequency n by 1 + ln n."
     )
     min_count: int = Field(
         1, ge=1, description="Leave out n-grams that occur fewer times than this in training."
     )
     max_ngrams: int = Field(
-        250_000, ge=1, description="Keep at most this many n-grams of each length, the commonest."
+        250_000, ge=1, description="Keep this many n-grams of each length, the most frequent."
     )
 
     @model_validator(mode="after")

@@ -70,13 +70,13 @@ def split_words(texts: Sequence[str], separator: str | None = None) -> Runs:
     return words
 
 
-def folded(words: Sequence[str], options: TokenOptions) -> Sequence[str]:
+def lowercased(words: Sequence[str], options: TokenOptions) -> Sequence[str]:
     return [word.lower() for word in words] if options.lowercase else words
 
 
 def split_tokens(words: Runs, options: TokenOptions) -> Runs:
     """Each text's tokens, from its words."""
-    found = list(map(PATTERNS[options.tokens].findall, folded(words.names, options)))
+    found = list(map(PATTERNS[options.tokens].findall, lowercased(words.names, options)))
     flat = _to_arrow(list(chain.from_iterable(found)))
     tokens = _encoded(flat, offsets_of(list(map(len, found)))).take(words.ids)
     return Runs(tokens.names, tokens.ids, tokens.offsets[words.offsets])
@@ -99,7 +99,7 @@ def positions_in(known: Any, values: Any) -> Array:
     return pc.index_in(values, value_set=known).fill_null(UNKNOWN).to_numpy()
 
 
-def commonest(counts: Array, min_count: int, limit: int) -> Array:
+def top_k(counts: Array, min_count: int, limit: int) -> Array:
     """Positions of the highest counts, highest first, so that busy weights lie together."""
     frequent = np.flatnonzero(counts >= min_count)
     return frequent[np.argsort(-counts[frequent], kind="stable")[:limit]]
@@ -115,7 +115,7 @@ class Vocabulary:
     ) -> "Vocabulary":
         """`times` says how often each position of `runs` counts, if not once."""
         counts = np.bincount(runs.ids, times, len(runs.names))
-        return cls([runs.names[symbol] for symbol in commonest(counts, min_count, limit).tolist()])
+        return cls([runs.names[symbol] for symbol in top_k(counts, min_count, limit).tolist()])
 
     @classmethod
     def from_array(cls, array: Array) -> "Vocabulary":

@@ -13,18 +13,18 @@ import harness
 from .matrix import Block, Matrix, squared
 from .ngrams import NGrams, tally
 from .options import FeatureOptions
-from .tokens import Array, Runs, Vocabulary, folded, split_characters, split_tokens, split_words
+from .tokens import Array, Runs, Vocabulary, lowercased, split_characters, split_tokens, split_words
 
 Arrays = dict[str, Array]
 Kind = Literal["word", "char"]
 
-FEWEST_TEXTS_SHARED = 2_000
+MIN_TEXTS_CACHED = 2_000
 """Fewer are quicker to compute again than to store and read."""
 
 
 @dataclass(frozen=True)
 class Features:
-    """What was learnt of one kind of n-gram."""
+    """The vocabulary and IDF of one kind of n-gram."""
 
     kind: Kind
     ngrams: NGrams
@@ -67,9 +67,10 @@ class Vectoriser:
         settings = self.options.model_dump(
             include=FeatureOptions.model_fields.keys() - {"word_ngrams", "char_ngrams"}
         )
+        code = harness.source_digest(__file__)
         self.features, blocks = [], []
         for kind, lengths in self._lengths.items():
-            key = harness.digest(_code_digest(), kind, lengths, settings, data)
+            key = harness.digest(code, kind, lengths, settings, data)
             arrays = self.context.shared(key, partial(self._learn, kind, words, key))
             self.features.append(Features.from_arrays(arrays, kind, lengths))
             blocks.append(Block.from_arrays(arrays))
@@ -83,7 +84,7 @@ class Vectoriser:
 
     def transform(self, texts: Sequence[str]) -> Matrix:
         words = cache(lambda: split_words(texts))
-        data = harness.digest(texts) if len(texts) >= FEWEST_TEXTS_SHARED else None
+        data = harness.digest(texts) if len(texts) >= MIN_TEXTS_CACHED else None
         blocks = []
         for features in self.features:
             compute = partial(self._apply, features, words)
@@ -121,13 +122,13 @@ class Vectoriser:
     def _runs(self, kind: Kind, words: Runs) -> Runs:
         if kind == "word":
             return split_tokens(words, self.options)
-        return split_characters(folded(words.names, self.options))
+        return split_characters(lowercased(words.names, self.options))
 
     def _weighted(self, block: Block, idf: Array) -> Block:
         """Changes `block` in place, since it may be most of the memory in use."""
         if self.options.weighting == "binary":
             if block.spelling is not None:
-                block = Block(vstack(list(block.pieces()), format="csr"))
+                block = Block(vstack(list(block.chunks()), format="csr"))
             block.rows.data[:] = 1
         elif self.options.weighting == "tfidf":
             if self.options.sublinear:
@@ -135,7 +136,7 @@ class Vectoriser:
                 block.rows.data += 1
             by_feature = block.rows if block.spelling is None else block.spelling
             by_feature.data *= idf[by_feature.indices]
-            norms = np.sqrt(np.concatenate([squared(part).sum(axis=1) for part in block.pieces()]))
+            norms = np.sqrt(np.concatenate([squared(part).sum(axis=1) for part in block.chunks()]))
             block.rows.data /= np.repeat(np.where(norms, norms, 1), np.diff(block.rows.indptr))
         return block
 
@@ -148,13 +149,8 @@ def _block(kind: Kind, counts: csr_array, words: Runs) -> Block:
 
 def _idf(block: Block) -> Array:
     """Smoothed, as scikit-learn's is."""
-    texts_with = sum(np.bincount(piece.indices, minlength=block.width) for piece in block.pieces())
-    return (np.log((1 + block.rows.shape[0]) / (1 + texts_with)) + 1).astype(np.float32)
-
-
-@cache
-def _code_digest() -> str:
-    return harness.source_digest(__file__)
+    frequencies = sum(np.bincount(chunk.indices, minlength=block.width) for chunk in block.chunks())
+    return (np.log((1 + block.rows.shape[0]) / (1 + frequencies)) + 1).astype(np.float32)
 
 
 class _Names(Sequence[str]):

@@ -110,13 +110,13 @@ def _read_out(weights: Weights, state: Floats) -> Floats:
 def _contributions(weights: Weights, states: Floats, embedded: Floats) -> Floats:
     """Share out the logit exactly: the readout is linear once it is known which units fire."""
     final = states[:, -1]
-    slopes = (weights.output * (weights.hidden @ final > 0)) @ weights.hidden
+    gradient = (weights.output * (weights.hidden @ final > 0)) @ weights.hidden
     kept = _kept(weights.cell, embedded)
     added = states[:2, 1:] - kept * states[:2, :-1]
     surviving = np.append(np.cumprod(kept[::-1])[::-1], 1)[1:]
-    contributions: Floats = slopes[:2] @ added * surviving
+    contributions: Floats = gradient[:2] @ added * surviving
     # A gate left open is charged to the last word that opened it.
     for gate, role in (("negation", "negator"), ("intensity", "intensifier")):
         openers = np.flatnonzero(embedded[ROLES.index(role)])
-        contributions[openers[-1:]] += slopes[STATE.index(gate)] * final[STATE.index(gate)]
+        contributions[openers[-1:]] += gradient[STATE.index(gate)] * final[STATE.index(gate)]
     return contributions

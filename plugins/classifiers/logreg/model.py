@@ -17,7 +17,7 @@ class LogisticRegression(LinearModel[LogregOptions]):
             "The solver stopped before it converged. A smaller `C`, or `tfidf` weighting, "
             "makes the problem easier."
         )
-        self.keep(
+        self.set_weights(
             solution.weights,
             "Logistic regression",
             history=[{"epoch": n, "train_loss": loss} for n, loss in enumerate(solution.losses, 1)],

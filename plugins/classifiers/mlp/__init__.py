@@ -12,7 +12,9 @@ from ..training.options import EpochOptions
 
 class MlpOptions(EpochOptions, FeatureOptions):
     hidden: int = Field(32, ge=1, le=4096, description="Units in the hidden layer.")
-    learning_rate: float = Field(3e-3, gt=0, allow_inf_nan=False, description="Adam's step size.")
+    learning_rate: float = Field(
+        3e-3, gt=0, allow_inf_nan=False, description="Adam's learning rate."
+    )
 
 
 def build(options: MlpOptions, context: harness.Context) -> harness.Classifier[Any]:

@@ -12,7 +12,7 @@ from . import PerceptronOptions
 WINDOW = 20
 """Rows scored at once. Those after a mistake are scored again."""
 BIAS_SHARE = 0.03
-"""The constant feature's square, as a share of a row's mean squared length. A bias as large as
+"""The constant feature's square, as a share of a row's mean squared norm. A bias as large as
 all the words together would swing with every mistake."""
 
 
@@ -32,7 +32,7 @@ class AveragedPerceptron(LinearModel[PerceptronOptions]):
             history.append({"epoch": epoch, "train_error": mistakes / len(train)})
         solution = learner.average()
         solution[-1] *= constant
-        self.keep(solution, "An averaged perceptron", history=history)
+        self.set_weights(solution, "An averaged perceptron", history=history)
 
     def predict(self, texts: list[str]) -> list[str]:
         best = self.scores(self.vectoriser.transform(texts)).argmax(axis=1)
@@ -45,27 +45,27 @@ class Learner:
 
     def __init__(self, width: int, classes: int) -> None:
         self.weights = np.zeros((width, 1 if classes == 2 else classes), np.float32)
-        self.dated = np.zeros(self.weights.shape)
-        """Each change times the number of rows before it, from which the average follows."""
+        self.timed_updates = np.zeros(self.weights.shape)
+        """Each update times the number of rows before it, from which the average follows."""
         self.seen = 0
 
     def learn(self, rows: csr_array, codes: Array) -> int:
         """Learn from `rows`, none of them empty, and count the mistakes."""
         if self.weights.shape[1] == 1:
             signs = (2 * codes - 1).astype(np.float32)
-            changes = [(row, 0, signs[row]) for row in self._learn_two(rows, signs)]
+            updates = [(row, 0, signs[row]) for row in self._learn_binary(rows, signs)]
         else:
-            changes = self._learn_many(rows, codes)
-        if changes:
-            places, labels, steps = map(np.array, zip(*changes, strict=True))
+            updates = self._learn_multiclass(rows, codes)
+        if updates:
+            places, labels, steps = map(np.array, zip(*updates, strict=True))
             shape = (self.weights.shape[1], len(codes))
-            dates = csr_array((steps * (places + float(self.seen)), (labels, places)), shape=shape)
-            dated = (dates @ rows).tocoo()
-            self.dated[dated.col, dated.row] += dated.data
+            times = csr_array((steps * (places + float(self.seen)), (labels, places)), shape=shape)
+            added = (times @ rows).tocoo()
+            self.timed_updates[added.col, added.row] += added.data
         self.seen += len(codes)
-        return len({change[0] for change in changes})
+        return len({update[0] for update in updates})
 
-    def _learn_two(self, rows: csr_array, signs: Array) -> list[int]:
+    def _learn_binary(self, rows: csr_array, signs: Array) -> list[int]:
         """One weight a feature, where a score of 0 is the first class. Gives the rows missed."""
         weights, columns, offsets = self.weights[:, 0], rows.indices.astype(np.intp), rows.indptr
         edges, truth, values = offsets.tolist(), (signs > 0).tolist(), rows.data
@@ -83,24 +83,25 @@ class Learner:
                     break
         return missed
 
-    def _learn_many(self, rows: csr_array, codes: Array) -> list[tuple[int, int, int]]:
-        """Gives each change as its row, its class and its sign."""
+    def _learn_multiclass(self, rows: csr_array, codes: Array) -> list[tuple[int, int, int]]:
+        """Gives each update as its row, its class and its sign."""
         columns, values, offsets = rows.indices.astype(np.intp), rows.data, rows.indptr
-        changes, row = list[tuple[int, int, int]](), 0
+        updates, row = list[tuple[int, int, int]](), 0
         while row < len(codes):
             starts = offsets[row : row + WINDOW + 1]
             entries = slice(starts[0], starts[-1])
             terms = self.weights.take(columns[entries], axis=0) * values[entries, None]
-            for guess in np.add.reduceat(terms, starts[:-1] - starts[0]).argmax(axis=1).tolist():
+            scores = np.add.reduceat(terms, starts[:-1] - starts[0])
+            for predicted in scores.argmax(axis=1).tolist():
                 row += 1
-                if guess != codes[row - 1]:
+                if predicted != codes[row - 1]:
                     own = slice(offsets[row - 1], offsets[row])
-                    for label, sign in ((codes[row - 1], 1), (guess, -1)):
+                    for label, sign in ((codes[row - 1], 1), (predicted, -1)):
                         self.weights[:, label][columns[own]] += sign * values[own]
-                        changes.append((row - 1, label, sign))
+                        updates.append((row - 1, label, sign))
                     break
-        return changes
+        return updates
 
     def average(self) -> Array:
         """The mean of the weights as they stood after each row."""
-        return (self.weights - self.dated / self.seen).astype(np.float32)
+        return (self.weights - self.timed_updates / self.seen).astype(np.float32)

@@ -7,11 +7,12 @@ import numpy as np
 import harness
 
 from ..features.tokens import UNKNOWN, Array, Runs, Vocabulary, split_words
+from ..training.batches import in_batches
 from ..training.state import read_state, write_state
 from ..training.targets import Targets
 from . import PerceptronOptions, signs_of
 
-ROWS_AT_ONCE = 2_000
+CHUNK_ROWS = 2_000
 
 
 class SignPerceptron(harness.Classifier[PerceptronOptions]):
@@ -29,8 +30,8 @@ class SignPerceptron(harness.Classifier[PerceptronOptions]):
             self.context.progress(f"epoch {epoch}/{self.options.epochs}")
             order = random.permutation(len(train))
             order = order[signs[order] != 0]
-            lots = np.split(order, range(ROWS_AT_ONCE, len(order), ROWS_AT_ONCE))
-            mistakes = sum(_learn(weights, words.take(rows), signs[rows]) for rows in lots)
+            chunks = in_batches(order, CHUNK_ROWS)
+            mistakes = sum(_learn(weights, words.take(rows), signs[rows]) for rows in chunks)
             self.history.append({"epoch": epoch, "train_error": mistakes / len(order)})
         self.vocabulary, self.values = Vocabulary(words.names), np.array(weights)
         self.sign_of_zero = 0 if 0 in self.signs else 1 if signs.sum() > 0 else -1

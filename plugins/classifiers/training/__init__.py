@@ -1,1 +1,1 @@
-"""What the models that train from scratch share: targets, stopping and saved state."""
+"""What the models that train share: targets, batches, early stopping and saved state."""

@@ -1,19 +1,24 @@
-"""Adam (Kingma and Ba 2015), in place, on all of an array or on the rows that a batch touched."""
+"""Adam (Kingma and Ba 2015), in place, on all of an array or on the rows that a batch touched.
+
+`mlp` needs it to run without torch. `ablstm` uses it too: torch's fused Adam with SparseAdam took
+2.3 times as long a step, and 1.2 s more to import.
+"""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-FIRST_DECAY, SECOND_DECAY, EPSILON = 0.9, 0.999, 1e-8
+BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 FLOOR = 1e-15
 """Added to gradients, so that no moment decays to a denormal number, which is slow."""
 
 
 class Adam:
-    def __init__(self, values: NDArray[Any], rate: float) -> None:
-        self.values, self.rate = values, rate
+    def __init__(self, values: NDArray[Any], learning_rate: float) -> None:
+        self.values, self.learning_rate = values, learning_rate
         self.first, self.second = np.zeros_like(values), np.zeros_like(values)
+        """The moving averages of the gradient and of its square."""
         self.steps = np.zeros((), np.int64)
 
     def state(self, name: str) -> dict[str, NDArray[Any]]:
@@ -37,17 +42,17 @@ class Adam:
     ) -> None:
         self.steps += 1
         steps = int(self.steps)
-        correction = (1 - SECOND_DECAY**steps) ** 0.5
+        correction = (1 - BETA2**steps) ** 0.5
         work = gradient + FLOOR
-        work *= 1 - FIRST_DECAY
-        first *= FIRST_DECAY
+        work *= 1 - BETA1
+        first *= BETA1
         first += work
         work *= work
-        work *= (1 - SECOND_DECAY) / (1 - FIRST_DECAY) ** 2
-        second *= SECOND_DECAY
+        work *= (1 - BETA2) / (1 - BETA1) ** 2
+        second *= BETA2
         second += work
         np.sqrt(second, out=work)
         work += EPSILON * correction
         np.divide(first, work, out=work)
-        work *= self.rate * correction / (1 - FIRST_DECAY**steps)
+        work *= self.learning_rate * correction / (1 - BETA1**steps)
         values -= work

@@ -1,10 +1,9 @@
-"""The loop over epochs: the history, the best epoch by dev, stopping, and resuming."""
+"""The loop over epochs: the history, the best epoch by dev, early stopping, and resuming."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +11,14 @@ from numpy.typing import NDArray
 import harness
 
 from .adam import Adam
-from .state import read_state, write_state
+from .options import EpochOptions
+from .state import read_checkpoint, write_state
 
 History = list[dict[str, float]]
 
-LEAST_GAIN = 1e-3
-"""A fall in loss smaller than this is no progress."""
-LEAST_STEPS = 250
+MIN_DELTA = 1e-3
+"""A fall in loss smaller than this is no improvement."""
+MIN_STEPS = 250
 """A network may sit on a plateau for this long before it learns, so it does not stop sooner."""
 CHECKPOINT_SECONDS = 5.0
 """Less work than this is as quick to do again as to store."""
@@ -30,16 +30,18 @@ class Training:
     run_epoch: Callable[[np.random.Generator], float]
     """Makes one pass with this epoch's random numbers, and gives the mean loss."""
     score_dev: Callable[[], dict[str, float]] | None
-    epochs: int
-    patience: int
-    """Epochs without progress before it stops."""
+    options: EpochOptions
 
     def run(self, seed: int, context: harness.Context) -> dict[str, Any]:
         """Leaves the best epoch's values in the optimisers, and gives fields for `Facts`."""
         live = {k: v for name, adam in self.optimisers.items() for k, v in adam.state(name).items()}
         best = {name: adam.values.copy() for name, adam in self.optimisers.items()}
-        history, saved = _resume(context, live | best), monotonic()
-        while len(history) < self.epochs and not self._stalled(history):
+        path = context.workspace and context.workspace / "epoch.npz"
+        stored, history = read_checkpoint(path) if path else ({}, [])
+        for name, array in stored.items():
+            (live | best)[name][...] = array
+        saved = monotonic()
+        while len(history) < self.options.epochs and not self._stalled(history):
             epoch = len(history) + 1
             context.progress(f"epoch {epoch}")
             loss = self.run_epoch(np.random.default_rng([seed, epoch]))
@@ -50,8 +52,8 @@ class Training:
             if _best_epoch(history) == epoch:
                 for name, adam in self.optimisers.items():
                     best[name][...] = adam.values
-            if context.workspace and monotonic() - saved >= CHECKPOINT_SECONDS:
-                write_state(context.workspace / "epoch.npz", live | best, history)
+            if path and monotonic() - saved >= CHECKPOINT_SECONDS:
+                write_state(path, live | best, history)
                 saved = monotonic()
         for name, adam in self.optimisers.items():
             adam.values[...] = best[name]
@@ -68,11 +70,12 @@ class Training:
 
     def _stalled(self, history: History) -> bool:
         steps = min(int(adam.steps) for adam in self.optimisers.values())
-        if len(history) <= self.patience or steps < LEAST_STEPS:
+        patience = self.options.patience
+        if len(history) <= patience or steps < MIN_STEPS:
             return False
         losses = [row.get("dev_loss", row["train_loss"]) for row in history]
-        falling = min(losses[-self.patience :]) < min(losses[: -self.patience]) - LEAST_GAIN
-        rising = self.score_dev and _best_epoch(history) > len(history) - self.patience
+        falling = min(losses[-patience:]) < min(losses[:-patience]) - MIN_DELTA
+        rising = self.score_dev and _best_epoch(history) > len(history) - patience
         return not falling and not rising
 
 
@@ -85,23 +88,6 @@ def _best_epoch(history: History) -> int:
     )
 
 
-def _resume(context: harness.Context, arrays: dict[str, NDArray[Any]]) -> History:
-    if context.workspace is None:
-        return []
-    try:
-        stored, history = read_state(context.workspace / "epoch.npz")
-    except (OSError, ValueError, EOFError, BadZipFile):
-        return []
-    for name, array in arrays.items():
-        array[...] = stored[name]
-    return history
-
-
-def batch_size_for(rows: int, largest: int, scale: float) -> int:
-    """It grows as the root of `rows`, so that a small training set still gets enough steps."""
-    return int(np.clip(scale * rows**0.5, 2, largest))
-
-
 def log_softmax(scores: NDArray[Any]) -> NDArray[Any]:
     shifted = scores - scores.max(axis=1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
@@ -112,12 +98,13 @@ def dev_scores(scores: NDArray[Any], codes: NDArray[Any]) -> dict[str, float]:
     scores, codes = scores[codes >= 0], codes[codes >= 0]
     if not len(codes):
         return {}
-    guesses = scores.argmax(axis=1)
-    true, guessed, right = (
+    predicted = scores.argmax(axis=1)
+    support, positives, true_positives = (
         np.bincount(part, minlength=scores.shape[1])
-        for part in (codes, guesses, codes[codes == guesses])
+        for part in (codes, predicted, codes[codes == predicted])
     )
+    f1 = 2 * true_positives[support > 0] / (support + positives)[support > 0]
     return {
         "dev_loss": -float(log_softmax(scores)[np.arange(len(codes)), codes].mean()),
-        "dev_macro_f1": float(np.mean(2 * right[true > 0] / (true + guessed)[true > 0])),
+        "dev_macro_f1": float(f1.mean()),
     }

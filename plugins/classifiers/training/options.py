@@ -1,12 +1,14 @@
 """Options, and their checks, that several models share."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field, PositiveFloat
 
 import harness
 
 LIBRARIES = ("numpy", "pyarrow", "regex", "scipy")
+T = TypeVar("T")
 
 
 def _checked_form(value: Any) -> Any:
@@ -27,36 +29,37 @@ ClassWeight = Annotated[
 ]
 
 
-def weights_by_label(table: dict[str, float], labels: tuple[str, ...]) -> list[float]:
+def by_label(option: str, table: dict[str, T], labels: Sequence[str]) -> dict[str, T]:
+    """An option's table, with its keys spelt as the corpus spells its labels."""
     spellings = {harness.label_key(label): label for label in labels}
-    weights = dict.fromkeys(labels, 1.0)
-    for name, weight in table.items():
-        label = name if name in weights else spellings.get(harness.label_key(name))
+    found = {}
+    for name, value in table.items():
+        label = name if name in labels else spellings.get(harness.label_key(name))
         if label is None:
             raise harness.UserError(
-                f"class_weight: the corpus has no label {name!r}. {harness.nearest(name, labels)}"
+                f"{option}: the corpus has no label {name!r}. {harness.nearest(name, labels)}"
             )
-        weights[label] = weight
-    return list(weights.values())
+        found[label] = value
+    return found
 
 
 def check_class_weight(class_weight: ClassWeight, dataset: harness.Dataset) -> None:
     """Refuses a misspelt label before any model runs."""
     if isinstance(class_weight, dict):
-        weights_by_label(class_weight, dataset.labels)
+        by_label("class_weight", class_weight, dataset.labels)
 
 
 class EpochOptions(harness.Options):
     class_weight: ClassWeight = "none"
-    epochs: int = Field(50, ge=1, description="The most passes over the training rows.")
+    epochs: int = Field(50, ge=1, description="The maximum number of training epochs.")
     early_stopping: bool = Field(
         True,
         description="Keep the epoch with the best dev macro-F1, and stop when dev stops improving. "
         "If false, dev is not used, and training stops when its own loss stops falling.",
     )
-    patience: int = Field(2, ge=1, description="Epochs without progress before it stops.")
+    patience: int = Field(2, ge=1, description="Epochs without improvement before stopping.")
     batch_size: int | None = Field(
-        None, ge=1, description="Rows a step. By default it grows with the training set."
+        None, ge=1, description="Rows in each step. By default it grows with the training set."
     )
 
     def traits(self, dataset: harness.Dataset, *libraries: str) -> harness.Traits:

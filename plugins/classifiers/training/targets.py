@@ -9,28 +9,28 @@ from numpy.typing import NDArray
 
 import harness
 
-from .options import ClassWeight, weights_by_label
+from .options import ClassWeight, by_label
 
 
 @dataclass(frozen=True)
 class Targets:
     labels: tuple[str, ...]
     classes: NDArray[Any]
-    """The positions in `labels` of the classes met."""
+    """The positions in `labels` of the classes in the training rows."""
     codes: NDArray[Any]
     """Each row's position in `classes`."""
 
     @classmethod
     def of(cls, train: harness.Split, labels: Sequence[str]) -> "Targets":
-        met = set(train.labels or ())
-        classes = np.flatnonzero([label in met for label in labels])
+        present = set(train.labels or ())
+        classes = np.flatnonzero([label in present for label in labels])
         if len(classes) < 2:
             raise harness.UserError(
                 f"Training needs rows of at least two classes, but has only "
-                f"{harness.listing(met) or 'unlabelled ones'}. Add rows of another class."
+                f"{harness.listing(present) or 'unlabelled ones'}. Add rows of another class."
             )
         return cls(
-            tuple(labels), classes, _codes(train, [label for label in labels if label in met])
+            tuple(labels), classes, _codes(train, [label for label in labels if label in present])
         )
 
     def encode(self, split: harness.Split) -> NDArray[Any]:
@@ -42,7 +42,8 @@ class Targets:
             weights = len(self.codes) / (len(self.classes) * np.bincount(self.codes))
         else:
             table = class_weight if isinstance(class_weight, dict) else {}
-            weights = np.array(weights_by_label(table, self.labels))[self.classes]
+            given = by_label("class_weight", table, self.labels)
+            weights = np.array([given.get(self.labels[place], 1.0) for place in self.classes])
         return weights.astype(np.float32)
 
 
@@ -52,7 +53,7 @@ def _codes(split: harness.Split, names: list[str]) -> NDArray[Any]:
 
 
 def widened(columns: NDArray[Any], classes: NDArray[Any], labels: Sequence[str]) -> NDArray[Any]:
-    """From a column for each class met to one for each label, with zeros for the others."""
+    """From a column for each training class to one for each label, with zeros for the others."""
     if len(classes) == len(labels):
         return columns
     wide = np.zeros((len(columns), len(labels)), columns.dtype)

@@ -77,7 +77,7 @@ def harness_classifiers() -> list[harness.ClassifierPlugin]:
     return [
         harness.ClassifierPlugin(
             "transformer",
-            "A Hugging Face sequence classifier as it was trained, by name or from a folder.",
+            "A pretrained Hugging Face sequence classifier, by name or from a folder.",
             build_transformer,
             FrozenOptions,
             transformer_traits,
@@ -98,7 +98,7 @@ def harness_classifiers() -> list[harness.ClassifierPlugin]:
         ),
         harness.ClassifierPlugin(
             "zero_shot",
-            "An entailment model that is given the labels' names, and no examples.",
+            "An entailment (NLI) model that is given the labels' names, and no examples.",
             build_zero_shot,
             ZeroShotOptions,
             zero_shot_traits,

@@ -1,4 +1,4 @@
-"""Each word's share in an answer: gradient x input, for one forward and one backward pass.
+"""Word attributions: gradient x input, for one forward and one backward pass.
 
 Plain gradients through attention weights and normalisation are mostly noise, so both are held
 constant, after Ali et al. (2022), "XAI for Transformers". The model's outputs do not change.
@@ -16,16 +16,13 @@ from torch import Tensor
 
 import harness
 
+from ..features.tokens import PATTERNS
 from .loading import quiet
 from .network import Network
 from .tokens import Row
 
 METHOD = "gradient x input"
 QUERIES_AND_KEYS = re.compile(r"\.(q|k|query|key)(_lin|_proj)?$")
-# Scripts without spaces go by the character, as the report could not wrap a sentence-long word.
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-LETTER = rf"(?:(?![{UNSPACED}])[\w\u0300-\u036f\u0900-\u0dff])"
-WORD = re.compile(rf"{LETTER}+(?:['’]{LETTER}+)*|\S[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\ufe0f]*")
 
 Target = Callable[[Tensor, list[int]], Tensor]
 
@@ -36,18 +33,18 @@ def explain(
     head: Callable[[Tensor], Tensor] = lambda logits: logits,
     prefix: str = "",
 ) -> list[harness.Explanation] | None:
-    """Of the lead that the predicted label has over the runner-up."""
+    """Attributions of the predicted label's margin over the runner-up."""
     if not network.reader.tokenizer.is_fast:
-        return None  # It cannot say where its tokens lie in the text.
+        return None  # It gives no character offsets.
     rows = network.reader.rows([prefix + text for text in texts], spans=True)
-    scores = token_scores(network, rows, lambda outputs, _: _lead(head(outputs)))
+    scores = token_scores(network, rows, lambda outputs, _: _margin(head(outputs)))
     return [
         by_word(text, [(row, values)], len(prefix))
         for text, row, values in zip(texts, rows, scores, strict=True)
     ]
 
 
-def _lead(logits: Tensor) -> Tensor:
+def _margin(logits: Tensor) -> Tensor:
     best = logits.topk(2).values
     return best[:, 0] - best[:, 1]
 
@@ -56,7 +53,7 @@ def _lead(logits: Tensor) -> Tensor:
 def token_scores(network: Network, rows: Sequence[Row], target: Target) -> list[list[float]]:
     """`target` takes a batch's outputs and its positions in `rows`, and gives a number a row."""
     scores: dict[int, list[float]] = {}
-    with torch.enable_grad(), _watching(network.model) as embedded:
+    with torch.enable_grad(), _attribution_hooks(network.model) as embedded:
         for batch in network.batches(rows):
             embedded.clear()
             members = [rows[at] for at in batch]
@@ -73,7 +70,7 @@ def token_scores(network: Network, rows: Sequence[Row], target: Target) -> list[
 def by_word(
     text: str, passes: Sequence[tuple[Row, Sequence[float]]], offset: int = 0
 ) -> harness.Explanation:
-    """The text's words as they were written, up to where the model stopped reading."""
+    """The text's words as they were written, up to where the text was truncated."""
     pieces = [
         (end - 1 - offset, score)
         for row, scores in passes
@@ -81,7 +78,8 @@ def by_word(
         if end > offset
     ]
     read = max((last for last, _ in pieces), default=-1)
-    words = list(takewhile(lambda word: word.start() <= read, WORD.finditer(text)))
+    found = takewhile(lambda word: word.start() <= read, PATTERNS["words"].finditer(text))
+    words = [word for word in found if not word[0].isspace()]
     starts = [word.start() for word in words]
     sums = [0.0] * len(words)
     for last, score in pieces:
@@ -91,8 +89,8 @@ def by_word(
 
 
 @contextmanager
-def _watching(model: Any) -> Iterator[list[Tensor]]:
-    """Gathers the token embeddings of each pass, and stops the gradients that mislead."""
+def _attribution_hooks(model: Any) -> Iterator[list[Tensor]]:
+    """Records each pass's token embeddings, and detaches attention weights and norms' scales."""
     embedded: list[Tensor] = []
 
     def keep(module: Any, inputs: Any, output: Tensor) -> Tensor:

@@ -68,8 +68,8 @@ class Checkpoint:
 
     def require_vocabulary(self, tokens: int) -> None:
         rows = self.config.get("vocab_size")
-        fewest = 1 - SPARE_ROWS if self.borrowed else 0.5
-        if rows and not rows * fewest <= tokens <= rows:
+        min_share = 1 - SPARE_ROWS if self.borrowed else 0.5
+        if rows and not rows * min_share <= tokens <= rows:
             raise harness.UserError(
                 f"The tokenizer of {self.borrowed or self.name} has {tokens:,} tokens, but "
                 f"{self.name} has a vocabulary of {rows:,}. Set `tokenizer` to the name or folder "

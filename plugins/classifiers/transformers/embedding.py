@@ -46,17 +46,17 @@ class Embedding(harness.Classifier[EmbeddingOptions]):
         from .head import choose_c, fit_head
 
         targets = Targets.of(train, self.labels)
-        costs = targets.class_weights(self.options.class_weight)[targets.codes].astype(float)
+        row_weights = targets.class_weights(self.options.class_weight)[targets.codes].astype(float)
         vectors, _ = self.vectors(train.texts)
         self.context.progress("fitting the head")
-        self.c = self.options.C or choose_c(train, vectors, targets.codes, costs)
-        self.head = fit_head(vectors, targets.codes, costs, self.c)
+        self.c = self.options.C or choose_c(train, vectors, targets.codes, row_weights)
+        self.head = fit_head(vectors, targets.codes, row_weights, self.c)
         self.classes = targets.classes
 
     def predict(self, texts: list[str]) -> harness.Output:
         vectors, truncated = self.vectors(texts)
-        met = softmax(vectors @ self.head[:-1] + self.head[-1], axis=1)
-        return harness.Output(None, widened(met, self.classes, self.labels), truncated)
+        probabilities = softmax(vectors @ self.head[:-1] + self.head[-1], axis=1)
+        return harness.Output(None, widened(probabilities, self.classes, self.labels), truncated)
 
     def explain(self, texts: list[str]) -> list[harness.Explanation] | None:
         import torch
@@ -85,7 +85,7 @@ class Embedding(harness.Classifier[EmbeddingOptions]):
         self.head, self.classes = arrays["head"], arrays["classes"]
 
     def vectors(self, texts: list[str]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-        """A vector of length 1 for each text, and whether the text was cut short."""
+        """A unit vector for each text, and whether the text was truncated."""
         parts = []
         for start in range(0, len(texts), CHUNK):
             self.context.progress(f"embedding, {start / len(texts):.0%}")

@@ -48,7 +48,7 @@ class Finetune(SequenceClassifier[FinetuneOptions]):
 
     def save(self, folder: Path) -> None:
         reader = self.network.reader
-        # Whoever loads the checkpoint then cuts texts where the training did.
+        # Whoever loads the checkpoint then truncates texts where the training did.
         reader.tokenizer.model_max_length = reader.limit
         with quiet():
             self.network.model.save_pretrained(folder)

@@ -1,9 +1,10 @@
-"""What `zero_shot` asks its model, and which of the model's answers means yes."""
+"""The hypotheses of `zero_shot`, and which of its NLI model's labels is entailment."""
 
 from collections.abc import Sequence
 
 import harness
 
+from ..training.options import by_label
 from .checkpoint import Checkpoint
 from .options import ZeroShotOptions
 
@@ -11,20 +12,13 @@ from .options import ZeroShotOptions
 def hypotheses(options: ZeroShotOptions, labels: Sequence[str]) -> list[str]:
     """A sentence for each label."""
     words = {label: label.replace("_", " ") for label in labels}
-    spellings = {harness.label_key(label): label for label in labels}
-    for name, description in options.descriptions.items():
-        label = name if name in words else spellings.get(harness.label_key(name))
-        if label is None:
-            raise harness.UserError(
-                f"descriptions: the corpus has no label {name!r}. {harness.nearest(name, labels)}"
-            )
-        words[label] = description
+    words |= by_label("descriptions", options.descriptions, labels)
     # A template of the user's own can give numbers a meaning, as in "It gets {} stars."
-    usual = options.template == ZeroShotOptions.model_fields["template"].default
-    if usual and (mute := [label for label in labels if not any(map(str.isalpha, words[label]))]):
+    default = options.template == ZeroShotOptions.model_fields["template"].default
+    if default and (bare := [label for label in labels if not any(map(str.isalpha, words[label]))]):
         raise harness.UserError(
-            f"The labels {harness.listing(mute)} mean nothing to a model. Put each into words, as "
-            f'in descriptions = {{ "{mute[0]}" = "a complaint" }}.'
+            f"The labels {harness.listing(bare)} mean nothing to a model. Put each into words, as "
+            f'in descriptions = {{ "{bare[0]}" = "a complaint" }}.'
         )
     sentences = [options.template.replace("{}", words[label]) for label in labels]
     if same := [label for label in labels if list(words.values()).count(words[label]) > 1]:

@@ -15,7 +15,7 @@ from .checkpoint import NO_HEAD, Checkpoint
 from .options import ModelOptions
 
 # For a model that states no limit, since attention's memory grows with the length's square.
-USUAL_LIMIT = 512
+DEFAULT_MAX_LENGTH = 512
 UNSET = 10**9
 
 
@@ -90,7 +90,7 @@ def load_with_new_head(checkpoint: Checkpoint, options: ModelOptions, labels: li
 def token_limit(model: Any, tokenizer: Any, asked: int | None) -> int:
     positions = getattr(model.config, "max_position_embeddings", None) or 0
     limits = [positions - first_position(model), tokenizer.model_max_length, asked or 0]
-    return int(min((limit for limit in limits if 0 < limit < UNSET), default=USUAL_LIMIT))
+    return int(min((limit for limit in limits if 0 < limit < UNSET), default=DEFAULT_MAX_LENGTH))
 
 
 def first_position(model: Any) -> int:

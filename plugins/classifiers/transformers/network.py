@@ -14,7 +14,7 @@ from .packing import can_pack, pack_model, packed_inputs
 from .tokens import Reader, Row, batches
 
 # Tokens in a batch. A CPU is at its full rate while the activations still fit its caches.
-BUDGETS = {"cpu": 1024, "mps": 4096, "cuda": 8192}
+MAX_BATCH_TOKENS = {"cpu": 1024, "mps": 4096, "cuda": 8192}
 POOLS: dict[str, Callable[[Tensor], Tensor]] = {
     "mean": lambda states: states.mean(dim=0),
     "first": lambda states: states[0],
@@ -23,7 +23,7 @@ POOLS: dict[str, Callable[[Tensor], Tensor]] = {
 
 
 class Network:
-    """Gives a classifier's logits or, with `pooling`, an encoder's vectors of length 1."""
+    """Gives a classifier's logits or, with `pooling`, an encoder's unit vectors."""
 
     def __init__(
         self, model: Any, tokenizer: Any, options: ModelOptions, pooling: str | None = None
@@ -32,7 +32,7 @@ class Network:
         self.model = model.to(self.device).eval().requires_grad_(False)
         self.reader = Reader(tokenizer, token_limit(model, tokenizer, options.max_length))
         self.pooling = pooling
-        self.budget = BUDGETS[self.device.type]
+        self.budget = MAX_BATCH_TOKENS[self.device.type]
         self.packed = can_pack(model)
         if self.packed:
             pack_model(model, first_token_only=pooling is None)
@@ -93,9 +93,8 @@ class Network:
 
     def _places(self, rows: Sequence[Row]) -> list[slice]:
         width = max(map(len, rows))
-        if (
-            getattr(self.model.config, "summary_type", None) == "last"
-        ):  # XLNet reads the last place.
+        # XLNet classifies from the last position, so it is padded on the left.
+        if getattr(self.model.config, "summary_type", None) == "last":
             return [slice(width - len(row), width) for row in rows]
         return [slice(len(row)) for row in rows]
 

@@ -17,7 +17,7 @@ class Optimiser:
         self.options, self.steps, self.device = options, steps, network.device
         model = network.model.requires_grad_(True)
         self.weights: list[Tensor] = list(model.parameters())
-        # A step meets a few hundred of the table's rows, so it should not pay for the others.
+        # A step touches a few hundred of the table's rows, so it should not pay for the others.
         table = model.get_input_embeddings()
         sparse = [table.weight] if network.packed else []
         if sparse:
@@ -29,9 +29,9 @@ class Optimiser:
             {"params": [w for w in dense if w in decayed], "weight_decay": options.weight_decay},
             {"params": [w for w in dense if w not in decayed], "weight_decay": 0.0},
         ]
-        self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=True)]
+        self.optimisers: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=True)]
         if sparse:
-            self.parts.append(torch.optim.SparseAdam(sparse))
+            self.optimisers.append(torch.optim.SparseAdam(sparse))
         self.precision = precision(self.device, options.mixed_precision)
         self.scaler = torch.amp.GradScaler(
             self.device.type, enabled=self.precision == torch.float16
@@ -46,27 +46,27 @@ class Optimiser:
         self.scaler.scale(loss).backward()
 
     def step(self, number: int) -> None:
-        """Apply the gradients gathered since the last step. `number` counts from 0."""
-        for part in self.parts:
-            self.scaler.unscale_(part)
+        """Apply the gradients accumulated since the last step. `number` counts from 0."""
+        for optimiser in self.optimisers:
+            self.scaler.unscale_(optimiser)
         self._clip()
-        for part in self.parts:
-            for group in part.param_groups:
-                group["lr"] = self.rate(number)
-            self.scaler.step(part)
-            part.zero_grad()
+        for optimiser in self.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = self.learning_rate(number)
+            self.scaler.step(optimiser)
+            optimiser.zero_grad()
         self.scaler.update()
 
-    def rate(self, number: int) -> float:
-        rising = int(self.options.warmup * self.steps)
-        share = min((number + 1) / (rising + 1), (self.steps - number) / (self.steps - rising))
+    def learning_rate(self, number: int) -> float:
+        warmup = int(self.options.warmup * self.steps)
+        share = min((number + 1) / (warmup + 1), (self.steps - number) / (self.steps - warmup))
         return self.options.learning_rate * share
 
     def state(self) -> dict[str, Tensor]:
         state = {
             f"{at}/{weight}/{name}": torch.as_tensor(value)
-            for at, part in enumerate(self.parts)
-            for weight, values in part.state_dict()["state"].items()
+            for at, optimiser in enumerate(self.optimisers)
+            for weight, values in optimiser.state_dict()["state"].items()
             for name, value in values.items()
         }
         for name, value in self.scaler.state_dict().items():
@@ -79,8 +79,8 @@ class Optimiser:
             owner, weight, name = key.split("/")
             plain = value.item() if value.ndim == 0 else value
             owners.setdefault(owner, {}).setdefault(int(weight), {})[name] = plain
-        for at, part in enumerate(self.parts):
-            part.load_state_dict({**part.state_dict(), "state": owners.get(str(at), {})})
+        for at, optimiser in enumerate(self.optimisers):
+            optimiser.load_state_dict({**optimiser.state_dict(), "state": owners.get(str(at), {})})
         if "scaler" in owners:
             self.scaler.load_state_dict(owners["scaler"][0])
 

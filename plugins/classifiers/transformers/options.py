@@ -23,7 +23,7 @@ class ModelOptions(harness.Options):
     max_length: int | None = Field(
         None,
         ge=8,
-        description="Tokens read of each text. By default, and at most, the model's limit.",
+        description="Truncate to this many tokens. By default, and at most, the model's limit.",
     )
     device: str = Field(
         "auto",
@@ -65,20 +65,17 @@ class FinetuneOptions(ModelOptions):
     epochs: int = Field(3, ge=1, description="Passes over the training data.")
     batch_size: int = Field(32, ge=1, description="Rows in each optimiser step.")
     learning_rate: float = Field(
-        5e-5, gt=0, description="AdamW's peak rate, which decays linearly."
+        5e-5, gt=0, description="AdamW's peak learning rate, which decays linearly."
     )
-    warmup: float = Field(
-        0.1, ge=0, lt=1, description="The share of steps taken to reach the peak."
-    )
-    weight_decay: float = Field(0.01, ge=0, description="AdamW's decay of the linear layers.")
+    warmup: float = Field(0.1, ge=0, lt=1, description="The share of steps that warm up the rate.")
+    weight_decay: float = Field(0.01, ge=0, description="AdamW's weight decay.")
     loss: Literal["plain", "weighted", "focal"] = Field(
         "plain",
-        description="Cross-entropy as it is, with the same total weight for every class, or with "
-        "less weight on the rows that are already right.",
+        description="Cross-entropy, the same with balanced class weights, or focal loss.",
     )
     focal_gamma: float = Field(2.0, ge=0, description="The exponent of the focal loss.")
     best_by: Literal["macro_f1", "accuracy", "loss"] = Field(
-        "macro_f1", description="The figure on dev that picks the epoch to keep."
+        "macro_f1", description="The dev metric that picks the epoch to keep."
     )
     mixed_precision: bool = Field(
         True, description="On CUDA, train in bfloat16 or float16, with float32 weights."

@@ -1,6 +1,6 @@
-"""Two shortcuts for the BERT family on a CPU, which leave its answers as they are.
+"""Sequence packing for the BERT family on a CPU, which leaves its outputs as they are.
 
-A batch is laid end to end as one sequence, with no padding, and attention is kept within each
+A batch is concatenated into one sequence, with no padding, and attention is kept within each
 text. Where the head reads the first token alone, the last layer is computed for that alone.
 """
 
@@ -19,11 +19,14 @@ from .tokens import Row
 
 FAMILY = ("bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
 ATTENTION = "harness_packed"
+# Packing relies on the library's internals, so any other version gets plain batches.
+TESTED_VERSIONS = ("5.27",)
 
 
 def can_pack(model: Any) -> bool:
     return (
-        model.device.type == "cpu"
+        ".".join(transformers.__version__.split(".")[:2]) in TESTED_VERSIONS
+        and model.device.type == "cpu"
         and model.config.model_type in FAMILY
         and type(model).__module__.startswith("transformers.models.")
         and not getattr(model.config, "is_decoder", False)
@@ -87,18 +90,18 @@ def _within_texts(*parts: Tensor, lengths: list[int], dropout: float) -> Tensor:
     counts = [count for count, _ in runs]
     tokens = [count * length for count, length in runs]
     queries = query.split(tokens if len(query) == len(key) else counts)
-    mixed = []
+    outputs = []
     for count, *run in zip(counts, queries, key.split(tokens), value.split(tokens), strict=True):
         q, k, v = (part.unflatten(0, (count, -1)).transpose(1, 2) for part in run)
         attended = torch.nn.functional.scaled_dot_product_attention(q, k, v, dropout_p=dropout)
-        mixed.append(attended.transpose(1, 2).flatten(0, 1))
-    return torch.cat(mixed)
+        outputs.append(attended.transpose(1, 2).flatten(0, 1))
+    return torch.cat(outputs)
 
 
 def _attend_from_first(
     attention: Any, projections: Sequence[Any], hidden: Tensor, lengths: list[int]
 ) -> tuple[Tensor, Tensor]:
-    """Each text's first state, and what it gathers, both as (texts, 1, width)."""
+    """Each text's first hidden state and its attention output, both as (texts, 1, width)."""
     states = hidden.squeeze(0)
     first = states[[0, *accumulate(lengths[:-1])]]
     parts = (
@@ -106,9 +109,8 @@ def _attend_from_first(
         for project, source in zip(projections, (first, states, states), strict=True)
     )
     dropout = attention.dropout.p if attention.training else 0.0
-    return first[:, None], _within_texts(*parts, lengths=lengths, dropout=dropout).flatten(1)[
-        :, None
-    ]
+    attended = _within_texts(*parts, lengths=lengths, dropout=dropout)
+    return first[:, None], attended.flatten(1)[:, None]
 
 
 def _last_bert_layer(
@@ -116,8 +118,8 @@ def _last_bert_layer(
 ) -> Tensor:
     attention = layer.attention.self
     projections = (attention.query, attention.key, attention.value)
-    first, gathered = _attend_from_first(attention, projections, hidden, text_lengths)
-    return layer.feed_forward_chunk(layer.attention.output(gathered, first))
+    first, attended = _attend_from_first(attention, projections, hidden, text_lengths)
+    return layer.feed_forward_chunk(layer.attention.output(attended, first))
 
 
 def _last_distilbert_layer(
@@ -125,6 +127,6 @@ def _last_distilbert_layer(
 ) -> Tensor:
     attention = layer.attention
     projections = (attention.q_lin, attention.k_lin, attention.v_lin)
-    first, gathered = _attend_from_first(attention, projections, hidden, text_lengths)
-    first = layer.sa_layer_norm(attention.out_lin(gathered) + first)
+    first, attended = _attend_from_first(attention, projections, hidden, text_lengths)
+    first = layer.sa_layer_norm(attention.out_lin(attended) + first)
     return layer.output_layer_norm(layer.ffn(first) + first)

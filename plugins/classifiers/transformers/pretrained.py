@@ -1,4 +1,4 @@
-"""`transformer`: a sequence classifier as it was trained elsewhere."""
+"""`transformer`: a pretrained sequence classifier, used as it is."""
 
 from functools import cached_property
 from typing import Any, TypeVar

@@ -17,7 +17,7 @@ class Row:
     types: NDArray[np.int32] | None
     truncated: bool
     spans: list[tuple[int, int]] | None = None
-    """Where each token lies in the text; empty for a token that is not of it."""
+    """Each token's character offsets; empty for a special token or one of the second text."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -35,7 +35,7 @@ class Reader:
     def rows(
         self, texts: Sequence[str], seconds: Sequence[str] | None = None, spans: bool = False
     ) -> list[Row]:
-        """A row for each text, or each pair. Of a pair, only the first text is cut short."""
+        """A row for each text, or each pair. Of a pair, only the first text is truncated."""
         rows: list[Row] = []
         for start in range(0, len(texts), CHUNK):
             # The tokenizer refuses half of a surrogate pair, which JSON files can hold.
@@ -44,7 +44,7 @@ class Reader:
                 for side in (texts, seconds)
                 if side is not None
             ]
-            # One token too many tells a text that was cut from one that just fits.
+            # One token too many tells a text that was truncated from one that just fits.
             chunk = self._encode(sides, self.limit + 1, spans)
             if long := [at for at, row in enumerate(chunk) if len(row) > self.limit]:
                 cut = self._encode([[side[at] for at in long] for side in sides], self.limit, spans)

@@ -16,7 +16,7 @@ from .options import ZeroShotOptions
 from .pretrained import SequenceClassifier, softmax
 
 # Pairs held in memory at once, however many labels there are.
-PAIRS = 8192
+MAX_PAIRS = 8192
 
 
 class ZeroShot(SequenceClassifier[ZeroShotOptions]):
@@ -44,10 +44,10 @@ class ZeroShot(SequenceClassifier[ZeroShotOptions]):
             spans=True,
         )
 
-        def lead(logits: Tensor, positions: list[int]) -> Tensor:
+        def margin(logits: Tensor, positions: list[int]) -> Tensor:
             return logits[:, self.column] * logits.new_tensor([(-1) ** at for at in positions])
 
-        passes = list(zip(rows, token_scores(self.network, rows, lead), strict=True))
+        passes = list(zip(rows, token_scores(self.network, rows, margin), strict=True))
         return [by_word(text, passes[2 * at : 2 * at + 2]) for at, text in enumerate(texts)]
 
     def facts(self) -> harness.Facts:
@@ -58,17 +58,18 @@ class ZeroShot(SequenceClassifier[ZeroShotOptions]):
         return replace(facts, description=facts.description + asked, labels_seen=0)
 
     def _entailments(self, texts: list[str]) -> dict[str, tuple[NDArray[Any], bool]]:
-        """For each text, the logit of each hypothesis and whether the text was cut short."""
+        """For each text, the logit of each hypothesis and whether the text was truncated."""
         self._require_room()
         distinct, count = list(dict.fromkeys(texts)), len(self.hypotheses)
-        step, found = max(1, PAIRS // count), {}
+        step, found = max(1, MAX_PAIRS // count), {}
         for start in range(0, len(distinct), step):
             part = distinct[start : start + step]
             premises = [text for text in part for _ in range(count)]
             rows = self.network.reader.rows(premises, self.hypotheses * len(part))
             logits = self.network.run(rows)[:, self.column].reshape(-1, count)
-            cut = np.array([row.truncated for row in rows]).reshape(-1, count)
-            found.update({text: (logits[at], bool(cut[at].any())) for at, text in enumerate(part)})
+            truncated = np.array([row.truncated for row in rows]).reshape(-1, count)
+            for at, text in enumerate(part):
+                found[text] = logits[at], bool(truncated[at].any())
         return found
 
     def _require_room(self) -> None:

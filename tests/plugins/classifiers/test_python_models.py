@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 import harness
 from harness_plugins.classifiers.python import PythonOptions
 from harness_plugins.classifiers.python.model import traits_of
+from tests.helpers.classifiers import accuracy, answers, fitted, toy, unfitted
 
 LABELS = ("negative", "positive")
 BACKWARDS = ["positive", "negative"]
@@ -18,7 +19,7 @@ ROWS = [[0.9, 0.1], [0.2, 0.8]]
 
 
 @pytest.fixture
-def returning(unfitted, answers):
+def returning():
     def run(answer, **options):
         model = unfitted("python", harness.Context(LABELS), object=lambda _: answer, **options)
         return answers(model, ["good", "bad"])
@@ -91,7 +92,7 @@ def pipeline(last=None):
     return make_pipeline(CountVectorizer(), LogisticRegression() if last is None else last)
 
 
-def test_an_unfitted_estimator_is_cloned_and_seeded(toy, fitted, accuracy):
+def test_an_unfitted_estimator_is_cloned_and_seeded():
     theirs = pipeline(SGDClassifier())
     traits = traits_of(PythonOptions(object=theirs))
     assert (traits.trains, traits.random, traits.pretrained) == (True, True, False)
@@ -103,7 +104,7 @@ def test_an_unfitted_estimator_is_cloned_and_seeded(toy, fitted, accuracy):
     assert not traits_of(PythonOptions(object=pipeline(SGDClassifier(random_state=7)))).random
 
 
-def test_a_fitted_estimator_is_used_as_it_is_unless_asked(toy, unfitted, answers):
+def test_a_fitted_estimator_is_used_as_it_is_unless_asked():
     train = toy()
     theirs = pipeline().fit(train.texts, train.labels)
     traits = traits_of(PythonOptions(object=theirs))
@@ -120,7 +121,7 @@ def test_a_fitted_estimator_is_used_as_it_is_unless_asked(toy, unfitted, answers
     )
 
 
-def test_an_estimators_own_threshold_is_kept(toy, fitted, answers):
+def test_an_estimators_own_threshold_is_kept():
     theirs = pipeline(FixedThresholdClassifier(LogisticRegression(), threshold=0.0))
     labels, probabilities = answers(fitted("python", toy(), object=theirs), ["cue0x0 cue0x1"])
     assert labels == ["positive"] and probabilities[0, 0] > 0.5
@@ -149,17 +150,17 @@ def test_an_unusable_object_is_refused_before_any_run(options, message):
         traits_of(PythonOptions(**options))
 
 
-def test_an_object_of_the_users_own_trains_when_asked(toy, fitted, answers):
+def test_an_object_of_the_users_own_trains_when_asked():
     model = fitted("python", toy(), object=Homemade(), fit=True)
     assert answers(model, ["any"])[0] == toy().labels[:1]
 
 
-def test_an_estimator_with_no_vectoriser_is_explained(toy, fitted):
+def test_an_estimator_with_no_vectoriser_is_explained():
     with pytest.raises(harness.UserError, match="Put a vectoriser"):
         fitted("python", toy(), object=LogisticRegression())
 
 
-def test_a_function_in_a_file(tmp_path, unfitted, answers):
+def test_a_function_in_a_file(tmp_path):
     (tmp_path / "mine.py").write_text("def predict(texts):\n    return texts[::-1]\n")
     model = unfitted("python", harness.Context(LABELS), object=f"{tmp_path}/mine.py:predict")
     assert answers(model, list(LABELS))[0] == BACKWARDS

@@ -1,164 +1,29 @@
-"""Tiny random checkpoints, and the unmodified model as an oracle."""
-
-import functools
-import itertools
-import random
-
 import pytest
+from huggingface_hub import constants
 
-import harness
-
-SPECIAL = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]"]
-WORDS = {
-    "negative": ["awful", "terrible", "boring", "horrible"],
-    "positive": ["wonderful", "excellent", "delightful", "superb"],
-}
-THINGS = ["film", "book", "meal", "phone", "hotel", "album"]
-OTHERS = "the was a truly i found this today and so example is about . ##s negative positive"
-VOCABULARY = [*SPECIAL, *WORDS["negative"], *WORDS["positive"], *THINGS, *OTHERS.split()]
-SIZES = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
-USUAL = {**SIZES, "intermediate_size": 32, "max_position_embeddings": 40, "initializer_range": 0.3}
-ARCHITECTURES = {
-    "distilbert": {
-        **SIZES,
-        "hidden_dim": 32,
-        "max_position_embeddings": 40,
-        "initializer_range": 0.3,
-    },
-    "electra": {**USUAL, "embedding_size": 8},
-    "albert": {**USUAL, "embedding_size": 8},
-    "modernbert": {**USUAL, "cls_token_id": 0, "sep_token_id": 2},
-    "gpt2": {**SIZES, "n_positions": 40, "initializer_range": 0.3, "pad_token_id": None},
-    "xlnet": {"d_model": 16, "n_layer": 2, "n_head": 2, "d_inner": 32, "initializer_range": 0.3},
-    "bart": {
-        "d_model": 16,
-        "max_position_embeddings": 40,
-        "init_std": 0.3,
-        **{f"{side}_layers": 1 for side in ("encoder", "decoder")},
-        **{f"{side}_attention_heads": 2 for side in ("encoder", "decoder")},
-        **{f"{side}_ffn_dim": 32 for side in ("encoder", "decoder")},
-    },
-}
-
-
-def tiny_tokenizer(kind="bert", vocabulary=VOCABULARY):
-    import transformers
-
-    pairs_are_marked = kind in ("bert", "electra", "albert")
-    tokenizer = transformers.BertTokenizer if pairs_are_marked else transformers.DistilBertTokenizer
-    vocab = {word: number for number, word in enumerate(vocabulary)}
-    return tokenizer(vocab=vocab, eos_token="[SEP]")
+from tests.helpers.checkpoints import save_tiny
+from tests.helpers.hub import Hub
 
 
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     """Saves a random checkpoint into `folder`, or a new one, and returns that."""
-    import torch
-    import transformers
 
-    def save(
-        kind="distilbert",
-        folder=None,
-        *,
-        labels=("negative", "positive"),
-        head=True,
-        tokenizer=True,
-        dtype="float32",
-        seed=0,
-        **settings,
-    ):
-        folder = folder or tmp_path_factory.mktemp(kind)
-        ids = {
-            "vocab_size": len(VOCABULARY),
-            "bos_token_id": 0,
-            "pad_token_id": 1,
-            "eos_token_id": 2,
-        }
-        if labels:
-            ids["id2label"] = dict(enumerate(labels))
-            ids["label2id"] = {label: number for number, label in enumerate(labels)}
-        config = transformers.AutoConfig.for_model(
-            kind, **{**ids, **ARCHITECTURES.get(kind, USUAL), **settings}
-        )
-        torch.manual_seed(seed)
-        auto = transformers.AutoModelForSequenceClassification if head else transformers.AutoModel
-        model = auto.from_config(config)
-        for name, weights in model.named_parameters():
-            if name.endswith("bias"):  # They start at zero, which would hide one left out.
-                torch.nn.init.normal_(weights, std=0.01)
-        model.to(getattr(torch, dtype)).save_pretrained(folder)
-        if tokenizer:
-            tiny_tokenizer(kind).save_pretrained(folder)
-        return folder
+    def save(kind="distilbert", folder=None, **settings):
+        return save_tiny(kind, folder or tmp_path_factory.mktemp(kind), **settings)
 
-    save.tokenizer = tiny_tokenizer
-    save.vocabulary = VOCABULARY
     return save
 
 
-@pytest.fixture(scope="session")
-def toy():
-    """Model-labelled sentences whose label one word gives away."""
-    frames = ["the {1} was {0}", "a truly {0} {1}", "i found this {1} so {0} today"]
-    rows = [
-        (frame.format(word, thing), label)
-        for label, words in WORDS.items()
-        for word, thing, frame in itertools.product(words, THINGS, frames)
-    ]
-    random.Random(0).shuffle(rows)
-    every = harness.Split([text for text, _ in rows], [label for _, label in rows])
-    parts = {"train": range(48, len(rows)), "dev": range(24, 48), "test": range(24)}
-    return harness.Dataset({name: every.take(part) for name, part in parts.items()}, tuple(WORDS))
-
-
-@pytest.fixture(scope="session")
-def texts():
-    """Of many lengths, with repeats, empty ones and spelt-out special tokens."""
-    draw = random.Random(0)
-    drawn = [" ".join(draw.choices(VOCABULARY[5:], k=draw.randint(1, 12))) for _ in range(24)]
-    return [*drawn, "", "a [PAD] film", "a [SEP] film", "a good film", "这部电影", *drawn[:3]]
-
-
-@pytest.fixture(scope="session")
-def plugins():
-    from harness_plugins.classifiers import transformers
-
-    return {plugin.name: plugin for plugin in transformers.harness_classifiers()}
-
-
-@pytest.fixture(scope="session")
-def build(plugins, toy):
-    def build(name, context=None, **options):
-        plugin = plugins[name]
-        return plugin.build(plugin.options(**options), context or harness.Context(toy.labels))
-
-    return build
-
-
-@pytest.fixture(scope="session")
-def traits(plugins, toy):
-    def traits(name, dataset=toy, **options):
-        return plugins[name].traits(plugins[name].options(**options), dataset)
-
-    return traits
-
-
-@pytest.fixture(scope="session")
-def unmodified():
-    """The probabilities of transformers' own model, given one text at a time."""
-    import torch
-    import transformers
-
-    @functools.lru_cache(maxsize=1)
-    def load(folder):
-        auto = transformers.AutoModelForSequenceClassification
-        model = auto.from_pretrained(folder, dtype=torch.float32)
-        return model, transformers.AutoTokenizer.from_pretrained(folder)
-
-    def probabilities(folder, texts, **settings):
-        model, tokenizer = load(folder)
-        with torch.inference_mode():
-            logits = [model(**tokenizer(t, return_tensors="pt", **settings)).logits for t in texts]
-        return torch.cat(logits).softmax(dim=1).numpy()
-
-    return probabilities
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    hub = Hub()
+    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, hub.url)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(constants, "ENDPOINT", hub.url)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+    yield hub
+    hub.close()

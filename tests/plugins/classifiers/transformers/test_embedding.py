@@ -6,7 +6,12 @@ from sklearn.linear_model import LogisticRegression
 
 import harness
 from harness.support.cache import Cache
-from harness_plugins.classifiers.transformers.head import USUAL_C, choose_c
+from harness_plugins.classifiers.transformers.head import DEFAULT_C, choose_c
+from tests.helpers.checkpoints import (
+    REVIEWS,
+    TEXTS,
+    build,
+)
 
 
 def pooled(folder, texts, pooling="mean"):
@@ -23,16 +28,16 @@ def pooled(folder, texts, pooling="mean"):
     ("kind", "pooling"),
     [("bert", "mean"), ("roberta", "first"), ("gpt2", "last"), ("bart", "mean")],
 )
-def test_vectors_are_the_unmodified_models(kind, pooling, tiny, build, texts):
+def test_vectors_are_the_unmodified_models(kind, pooling, tiny):
     folder = tiny(kind, head=False)
-    vectors, _ = build("embedding", model=folder, pooling=pooling, prefix="so ").vectors(texts)
-    expected = pooled(folder, [f"so {text}" for text in texts], pooling)
+    vectors, _ = build("embedding", model=folder, pooling=pooling, prefix="so ").vectors(TEXTS)
+    expected = pooled(folder, [f"so {text}" for text in TEXTS], pooling)
     np.testing.assert_allclose(vectors, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_the_head_is_scikit_learns_at_convergence(classes, tiny, build, toy, tmp_path):
-    folder, train, test = tiny("bert", head=False), toy.splits["train"], toy.splits["test"]
+def test_the_head_is_scikit_learns_at_convergence(classes, tiny, tmp_path):
+    folder, train, test = tiny("bert", head=False), REVIEWS.splits["train"], REVIEWS.splits["test"]
     labels = ["other"] * 10 * (classes - 2) + train.labels[10 * (classes - 2) :]
     context = harness.Context(("absent", *sorted(set(labels))))
     options = {"model": folder, "C": 30, "class_weight": "balanced"}
@@ -61,12 +66,12 @@ def test_the_penalty_suits_the_noise():
     clean = (vectors[:, 0] > 0).astype(int)
     assert chosen(random.integers(2, size=400)) <= 1
     assert chosen(clean) >= 100
-    assert chosen(clean[:30]) == USUAL_C
+    assert chosen(clean[:30]) == DEFAULT_C
 
 
-def test_vectors_are_shared_by_heads_and_not_by_encoders(tiny, build, toy, tmp_path):
-    folder, train = tiny("bert", tmp_path / "encoder", head=False), toy.splits["train"]
-    context = harness.Context(toy.labels, cache=Cache(tmp_path / "cache"))
+def test_vectors_are_shared_by_heads_and_not_by_encoders(tiny, tmp_path):
+    folder, train = tiny("bert", tmp_path / "encoder", head=False), REVIEWS.splits["train"]
+    context = harness.Context(REVIEWS.labels, cache=Cache(tmp_path / "cache"))
     texts = [*train.texts, "so " * 50]
     first, _ = build("embedding", context, model=folder).vectors(texts)
 

@@ -2,11 +2,17 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from sklearn.utils.class_weight import compute_class_weight
 
 import harness
 from harness_plugins.classifiers.transformers import training
 from harness_plugins.classifiers.transformers.optimiser import Optimiser
+from tests.helpers.checkpoints import (
+    REVIEWS,
+    TEXTS,
+    build,
+    traits,
+    unmodified,
+)
 
 QUICK = {"learning_rate": 0.01, "batch_size": 16, "device": "cpu"}
 
@@ -17,10 +23,10 @@ def base(tiny):
 
 
 @pytest.fixture
-def fit(build, base, toy):
-    def fit(seed=0, context=None, dev=toy.splits["dev"], **options):
+def fit(base):
+    def fit(seed=0, context=None, dev=REVIEWS.splits["dev"], **options):
         model = build("finetune", context, **{"model": base, **QUICK, **options})
-        model.fit(toy.splits["train"], dev, seed)
+        model.fit(REVIEWS.splits["train"], dev, seed)
         return model
 
     return fit
@@ -35,11 +41,9 @@ def accuracy(model, split):
     ("kind", "loss"),
     [("distilbert", "plain"), ("roberta", "focal"), ("albert", "weighted"), ("gpt2", "plain")],
 )
-def test_it_learns_and_saves_a_standard_checkpoint(
-    kind, loss, fit, tiny, toy, build, unmodified, tmp_path
-):
+def test_it_learns_and_saves_a_standard_checkpoint(kind, loss, fit, tiny, tmp_path):
     base = tiny(kind, head=False, initializer_range=0.05)
-    model, test = fit(model=base, loss=loss, epochs=12, max_length=16), toy.splits["test"]
+    model, test = fit(model=base, loss=loss, epochs=12, max_length=16), REVIEWS.splits["test"]
     assert accuracy(model, test) == 1
     model.save(tmp_path)
     texts = [*test.texts, "so " * 20 + "awful"]
@@ -47,24 +51,24 @@ def test_it_learns_and_saves_a_standard_checkpoint(
     loaded = build("finetune", model=base, max_length=16)
     loaded.load(tmp_path)
     for again in (model, loaded, build("transformer", model=tmp_path)):
-        assert again.labels == toy.labels
+        assert again.labels == REVIEWS.labels
         np.testing.assert_allclose(again.predict(texts).probabilities, expected, atol=1e-5)
     assert loaded.facts() == model.facts()
     assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".safetensors"}
 
 
 @pytest.mark.parametrize("kind", ["distilbert", "roberta", "albert"])
-def test_gradients_are_the_unmodified_models(kind, tiny, build, texts):
+def test_gradients_are_the_unmodified_models(kind, tiny):
     folder = tiny(kind)
     model = build("transformer", model=folder, device="cpu")
-    network, classes = model.network, np.arange(len(texts)) % 2
+    network, classes = model.network, np.arange(len(TEXTS)) % 2
     network.budget = 64
     options = build("finetune").options
-    examples = training.Examples(network.reader.rows(texts), classes)
+    examples = training.Examples(network.reader.rows(TEXTS), classes)
     run = training.Training(network, options, model.context, examples)
-    loss = run._gradients(np.arange(len(texts)), np.ones(2, np.float32))
+    loss = run._gradients(np.arange(len(TEXTS)))
     plain = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
-    inputs = network.reader.tokenizer(texts, padding=True, return_tensors="pt")
+    inputs = network.reader.tokenizer(TEXTS, padding=True, return_tensors="pt")
     expected = plain(**inputs, labels=torch.tensor(classes)).loss
     expected.backward()
     assert loss == pytest.approx(expected.item(), abs=1e-5)
@@ -74,17 +78,17 @@ def test_gradients_are_the_unmodified_models(kind, tiny, build, texts):
         torch.testing.assert_close(ours.grad.to_dense(), theirs.grad, atol=1e-5, rtol=1e-3)
 
 
-def test_the_seed_decides_the_predictions(fit, texts):
-    first, again, other = (fit(seed, epochs=1).predict(texts).probabilities for seed in (1, 1, 2))
+def test_the_seed_decides_the_predictions(fit):
+    first, again, other = (fit(seed, epochs=1).predict(TEXTS).probabilities for seed in (1, 1, 2))
     assert (first == again).all()
     assert (first != other).any()
 
 
 @pytest.fixture
-def contrary(toy):
+def contrary():
     """A dev split on which the model gets worse as it learns."""
-    dev = toy.splits["dev"]
-    return harness.Split(dev.texts, [toy.labels[label == "negative"] for label in dev.labels])
+    dev = REVIEWS.splits["dev"]
+    return harness.Split(dev.texts, [REVIEWS.labels[label == "negative"] for label in dev.labels])
 
 
 @pytest.mark.parametrize("best_by", ["macro_f1", "loss"])
@@ -103,17 +107,15 @@ def test_without_dev_the_last_epoch_is_kept(fit):
 
 
 @pytest.mark.parametrize("worsens", [False, True])
-def test_an_interrupted_fit_goes_on_to_the_same_result(
-    worsens, fit, toy, contrary, texts, tmp_path
-):
-    dev, said = contrary if worsens else toy.splits["dev"], []
+def test_an_interrupted_fit_goes_on_to_the_same_result(worsens, fit, contrary, tmp_path):
+    dev, said = contrary if worsens else REVIEWS.splits["dev"], []
 
     def stop_in_the_fourth(message):
         if message == "epoch 4/5, 50%":
             raise KeyboardInterrupt
 
     def resumed(progress):
-        context = harness.Context(toy.labels, workspace=tmp_path, progress=progress)
+        context = harness.Context(REVIEWS.labels, workspace=tmp_path, progress=progress)
         return fit(context=context, dev=dev, epochs=5)
 
     whole = fit(dev=dev, epochs=5)
@@ -122,19 +124,19 @@ def test_an_interrupted_fit_goes_on_to_the_same_result(
     finished = resumed(said.append)
     assert said[0] == "epoch 4/5, 0%"
     after_the_last = resumed(pytest.fail)
-    record = tmp_path / training.PROGRESS
+    record = tmp_path / training.CHECKPOINT
     record.write_bytes(record.read_bytes()[:-100])
     for model in (finished, after_the_last, resumed(said.append)):
         assert model.facts() == whole.facts()
-        assert (model.predict(texts).probabilities == whole.predict(texts).probabilities).all()
+        assert (model.predict(TEXTS).probabilities == whole.predict(TEXTS).probabilities).all()
 
 
-def test_a_head_for_other_labels_is_replaced(fit, tiny, toy, traits, unmodified, texts):
-    for labels in (toy.labels, toy.labels[::-1], ("a", "b", "c")):
+def test_a_head_for_other_labels_is_replaced(fit, tiny):
+    for labels in (REVIEWS.labels, REVIEWS.labels[::-1], ("a", "b", "c")):
         folder = tiny(labels=labels)
-        found = fit(model=folder, epochs=1, learning_rate=1e-12).predict(texts).probabilities
-        kept = np.allclose(found, unmodified(folder, texts)[:, :2], atol=1e-5)
-        assert kept == (labels == toy.labels)
+        found = fit(model=folder, epochs=1, learning_rate=1e-12).predict(TEXTS).probabilities
+        kept = np.allclose(found, unmodified(folder, TEXTS)[:, :2], atol=1e-5)
+        assert kept == (labels == REVIEWS.labels)
     assert traits("finetune", model=folder).pretrained
     assert not traits("finetune", model=tiny(head=False)).pretrained
 
@@ -151,32 +153,32 @@ def test_the_losses_follow_their_definitions():
     torch.testing.assert_close(training.losses(logits, classes, 2.0), -((1 - own) ** 2) * own.log())
     training.losses(logits, classes, 0.5).sum().backward()
     assert logits.grad.isfinite().all()
-    skewed = np.array([0] * 7 + [2] * 3)
-    expected = compute_class_weight("balanced", classes=np.array([0, 2]), y=skewed)
-    np.testing.assert_allclose(training.class_weights(skewed, True)[[0, 2]], expected, rtol=1e-6)
 
 
-def test_the_rate_rises_and_then_falls(tiny, build):
+def test_the_weighted_loss_gives_each_class_the_same_weight(tiny):
+    folder, classes = tiny(), np.array([0] * 7 + [1] * 3)
+    model = build("transformer", model=folder)
+    examples = training.Examples(model.network.reader.rows(TEXTS[:10]), classes)
+    options = build("finetune", loss="weighted").options
+    loss = training.Training(model.network, options, model.context, examples)._gradients(
+        np.arange(10)
+    )
+    each = -np.log(unmodified(folder, TEXTS[:10])[range(10), classes])
+    assert loss == pytest.approx((each[:7].mean() + each[7:].mean()) / 2, abs=1e-5)
+
+
+def test_the_rate_rises_and_then_falls(tiny):
     options = build("finetune", learning_rate=1.0, warmup=0.2).options
     optimiser = Optimiser(build("transformer", model=tiny()).network, options, 10)
     expected = [1 / 3, 2 / 3, *(step / 8 for step in range(8, 0, -1))]
-    assert [optimiser.rate(step) for step in range(10)] == pytest.approx(expected)
+    assert [optimiser.learning_rate(step) for step in range(10)] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_mixed_precision_learns_with_float32_weights(dtype, fit, toy, monkeypatch):
+def test_mixed_precision_learns_with_float32_weights(dtype, fit, monkeypatch):
     module = "harness_plugins.classifiers.transformers"
     monkeypatch.setattr(f"{module}.optimiser.precision", lambda *_: dtype)
     monkeypatch.setattr(f"{module}.network.can_pack", lambda _: False)
     model = fit(epochs=8)
     assert model.network.model.dtype == torch.float32
-    assert accuracy(model, toy.splits["test"]) == 1
-
-
-def test_batches_grouped_by_length_leave_little_padding():
-    random = np.random.default_rng(0)
-    lengths = random.integers(3, 60, size=1003)
-    found = training.shuffled(lengths, 16, training.POOL, random)
-    assert sorted(np.concatenate(found)) == list(range(1003))
-    assert len(found) == 63
-    assert sum(lengths[batch].max() * len(batch) for batch in found) < 1.05 * lengths.sum()
+    assert accuracy(model, REVIEWS.splits["test"]) == 1

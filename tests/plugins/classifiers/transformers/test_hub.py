@@ -1,64 +1,32 @@
-"""Hub names, against a stand-in for the Hub's client that fills a real cache layout."""
+"""Hub names, with the real client and a local server."""
 
-import json
-import shutil
-from types import SimpleNamespace
-
-import huggingface_hub
 import pytest
+from huggingface_hub import constants
 
 from harness import Context, UserError
+from tests.helpers.checkpoints import (
+    build,
+    edit_json,
+    tiny_tokenizer,
+    traits,
+    unmodified,
+)
 
 
-class Hub:
-    def __init__(self, cache):
-        self.cache, self.models, self.fetched = cache, {}, []
-        self.online, self.breaks_at = True, None
-
-    def model_info(self, name, revision=None):
-        if not self.online:
-            raise ConnectionError("no route")
-        if name not in self.models:
-            error = OSError("not found")
-            error.response = SimpleNamespace(status_code=404)
-            raise error
-        files = sorted(self.models[name].iterdir())
-        return SimpleNamespace(siblings=[SimpleNamespace(rfilename=file.name) for file in files])
-
-    def hf_hub_download(self, name, file, revision=None):
-        if file == self.breaks_at:
-            raise ConnectionError("cut off")
-        self.fetched.append(file)
-        commit = ("b" if revision else "a") * 40
-        repository = self.cache / f"models--{name.replace('/', '--')}"
-        for folder in ("refs", f"snapshots/{commit}"):
-            (repository / folder).mkdir(parents=True, exist_ok=True)
-        (repository / "refs" / (revision or "main")).write_text(commit)
-        return shutil.copy(self.models[name] / file, repository / "snapshots" / commit)
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    hub = Hub(tmp_path / "hub")
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(hub.cache))
-    for name in ("model_info", "hf_hub_download"):
-        monkeypatch.setattr(huggingface_hub, name, getattr(hub, name))
-    return hub
-
-
-def test_only_the_files_needed_are_fetched_and_only_once(hub, tiny, traits, monkeypatch):
+def test_only_the_files_needed_are_fetched_and_only_once(hub, tiny):
     folder = hub.models["owner/model"] = tiny()
     for unwanted in ("pytorch_model.bin", "tf_model.h5", "training_args.bin", "handler.py"):
         (folder / unwanted).touch()
     first = traits("transformer", model="owner/model")
     assert first.fingerprint == "a" * 40
-    wanted = ["tokenizer.json", "tokenizer_config.json", "config.json", "model.safetensors"]
-    assert hub.fetched == wanted
-    monkeypatch.setattr(huggingface_hub, "model_info", pytest.fail)
+    wanted = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
+    assert sorted(hub.fetched) == wanted
+    hub.requests.clear()
     assert traits("transformer", model="owner/model") == first
+    assert not hub.requests
 
 
-def test_a_revision_has_its_own_fingerprint_to_which_jobs_are_held(hub, tiny, traits, build):
+def test_a_revision_has_its_own_fingerprint_to_which_jobs_are_held(hub, tiny):
     hub.models["owner/model"] = tiny()
     traits("transformer", model="owner/model")
     assert traits("transformer", model="owner/model", revision="v2").fingerprint == "b" * 40
@@ -66,35 +34,34 @@ def test_a_revision_has_its_own_fingerprint_to_which_jobs_are_held(hub, tiny, tr
     assert job.checkpoint.folder.name == "b" * 40
 
 
-def test_an_interrupted_download_of_shards_is_finished(hub, tiny, traits, build):
+def test_an_interrupted_download_of_shards_is_finished(hub, tiny):
     folder = hub.models["owner/model"] = tiny()
     build("transformer", model=folder).network.model.save_pretrained(folder, max_shard_size="8KB")
     (folder / "model.safetensors").unlink(missing_ok=True)
-    hub.breaks_at = max(path.name for path in folder.glob("model-*"))
-    with pytest.raises(UserError, match=r"could not be downloaded.*cut off"):
+    hub.fails_at = max(path.name for path in folder.glob("model-*"))
+    with pytest.raises(UserError, match="could not be downloaded"):
         traits("transformer", model="owner/model")
-    hub.breaks_at = None
+    hub.fails_at = None
     assert len(build("transformer", model="owner/model").predict(["a film"]).probabilities) == 1
 
 
-def test_an_unknown_or_unreachable_model_says_what_to_do(hub, traits):
+def test_an_unknown_or_unreachable_model_says_what_to_do(hub, monkeypatch):
     with pytest.raises(UserError, match=r"'owner/modle' is neither.*Check the spelling"):
         traits("transformer", model="owner/modle")
     with pytest.raises(UserError, match="neither a folder beside the suite nor a Hub name"):
         traits("transformer", model="runs/first/best")
-    hub.online = False
-    with pytest.raises(UserError, match=r"not on this machine.*no route"):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(UserError, match=r"not on this machine.*offline"):
         traits("transformer", model="owner/model")
 
 
 @pytest.mark.parametrize("named_in", ["card", "config"])
-def test_the_base_models_tokenizer_stands_in(named_in, hub, tiny, traits, build, unmodified):
+def test_the_base_models_tokenizer_stands_in(named_in, hub, tiny):
     hub.models["owner/base"], folder = tiny(head=False), tiny(tokenizer=False)
     if named_in == "card":
         (folder / "README.md").write_text("---\nbase_model:\n- owner/base\ntags: []\n---\n")
     else:
-        config = json.loads((folder / "config.json").read_text())
-        (folder / "config.json").write_text(json.dumps({**config, "_name_or_path": "owner/base"}))
+        edit_json(folder / "config.json", _name_or_path="owner/base")
     assert traits("transformer", model=folder).fingerprint == "a" * 40
     assert "model.safetensors" not in hub.fetched
     model = build("transformer", model=folder)
@@ -103,9 +70,9 @@ def test_the_base_models_tokenizer_stands_in(named_in, hub, tiny, traits, build,
     assert model.facts().notes == ["It reads with the tokenizer of owner/base."]
 
 
-def test_a_tokenizer_may_have_a_repository_of_its_own(hub, tiny, traits, tmp_path):
+def test_a_tokenizer_may_have_a_repository_of_its_own(hub, tiny, tmp_path):
     hub.models["owner/tokenizer"] = tmp_path / "tokenizer"
-    tiny.tokenizer().save_pretrained(tmp_path / "tokenizer")
+    tiny_tokenizer().save_pretrained(tmp_path / "tokenizer")
     assert traits("transformer", model=tiny(), tokenizer="owner/tokenizer").fingerprint == "a" * 40
     with pytest.raises(UserError, match="not a transformers checkpoint"):
         traits("transformer", model="owner/tokenizer")

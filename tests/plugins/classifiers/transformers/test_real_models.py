@@ -4,13 +4,18 @@ import numpy as np
 import pytest
 
 import harness
+from tests.helpers.checkpoints import (
+    build,
+    traits,
+    unmodified,
+)
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @pytest.fixture(scope="module")
-def published(build, traits, unavailable):
+def published(unavailable):
     def published(plugin, labels, **options):
         try:
             traits(plugin, **options)
@@ -26,24 +31,24 @@ def distilbert(published):
     return published("transformer", ("negative", "positive"), model=SST2)
 
 
-def right_answers(model, split):
+def correct(model, split):
     columns = model.predict(split.texts).probabilities.argmax(axis=1)
     return np.char.lower(np.array(model.labels)[columns]) == np.array(split.labels)
 
 
 def test_distilbert_gets_1680_of_sst2_test(distilbert, corpus):
-    right = right_answers(distilbert, corpus("sst2").splits["test"])
+    right = correct(distilbert, corpus("sst2").splits["test"])
     assert (right.sum(), len(right)) == (1680, 1821)
 
 
-def test_distilbert_agrees_with_the_unmodified_model(distilbert, corpus, unmodified):
+def test_distilbert_agrees_with_the_unmodified_model(distilbert, corpus):
     texts = corpus("sst2").splits["dev"].texts[:24]
     expected = unmodified(distilbert.checkpoint.folder, texts)
     np.testing.assert_allclose(distilbert.predict(texts).probabilities, expected, atol=1e-5)
 
 
 def agreement_with_deletion(model, texts):
-    """The mean correlation of a word's score with what deleting the word does to the lead."""
+    """The mean correlation of a word's score with what deleting the word does to the margin."""
     correlations = []
     for why in model.explain(texts):
         words = why.tokens
@@ -76,4 +81,4 @@ def test_a_small_part_of_airline_beats_the_majority(plugin, options, published, 
     )
     model = published(plugin, airline.labels, model=MINILM, **options)
     model.fit(train, None, 0)
-    assert right_answers(model, dev).mean() > dev.labels.count("negative") / len(dev) + 0.05
+    assert correct(model, dev).mean() > dev.labels.count("negative") / len(dev) + 0.05

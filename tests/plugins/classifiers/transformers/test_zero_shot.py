@@ -4,15 +4,20 @@ import transformers
 
 import harness
 from harness import UserError
+from tests.helpers.checkpoints import (
+    TEXTS,
+    build,
+    traits,
+)
 
 NLI = ("contradiction", "ENTAILMENT", "neutral")
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta", "bart"])
-def test_probabilities_are_the_pipelines(kind, tiny, build, texts, monkeypatch):
-    monkeypatch.setattr("harness_plugins.classifiers.transformers.zero_shot.PAIRS", 20)
+def test_probabilities_are_the_pipelines(kind, tiny, monkeypatch):
+    monkeypatch.setattr("harness_plugins.classifiers.transformers.zero_shot.MAX_PAIRS", 20)
     folder = tiny(kind, labels=NLI)
-    texts = [*texts[:6], *texts[25:], "awful film " * 50]
+    texts = [*TEXTS[:6], *TEXTS[25:], "awful film " * 50]
     context = harness.Context(("film", "phone_book", "0"))
     options = {"template": "this is about {} .", "descriptions": {"0": "a hotel meal"}}
     output = build("zero_shot", context, model=folder, max_length=30, **options).predict(texts)
@@ -25,7 +30,7 @@ def test_probabilities_are_the_pipelines(kind, tiny, build, texts, monkeypatch):
     assert np.flatnonzero(output.truncated).tolist() == [len(texts) - 1]
 
 
-def test_explanations_hold_the_text_alone_with_or_without_a_prediction_first(tiny, build):
+def test_explanations_hold_the_text_alone_with_or_without_a_prediction_first(tiny):
     model = build("zero_shot", model=tiny("bert", labels=NLI))
     (cold,) = model.explain(["A superb film"])
     model.predict(["the book", "A superb film"])
@@ -35,7 +40,7 @@ def test_explanations_hold_the_text_alone_with_or_without_a_prediction_first(tin
     assert cold.scores == pytest.approx(warm.scores, abs=1e-5)
 
 
-def test_a_model_that_is_not_for_entailment_is_refused(tiny, traits):
+def test_a_model_that_is_not_for_entailment_is_refused(tiny):
     with pytest.raises(UserError, match="not trained to judge entailment"):
         traits("zero_shot", model=tiny(head=False))
     unnamed = tiny(labels=None)
@@ -44,7 +49,7 @@ def test_a_model_that_is_not_for_entailment_is_refused(tiny, traits):
     assert not traits("zero_shot", model=unnamed, entailment="LABEL_1").trains
 
 
-def test_hypotheses_that_cannot_work_are_refused(tiny, traits, build):
+def test_hypotheses_that_cannot_work_are_refused(tiny):
     folder, numbers = tiny(labels=NLI), harness.Dataset({}, ("1", "2"))
     with pytest.raises(UserError, match="Did you mean 'positive'"):
         traits("zero_shot", model=folder, descriptions={"postive": "good"})

@@ -3,6 +3,11 @@ import pytest
 
 from harness_plugins.classifiers.transformers.attribution import by_word
 from harness_plugins.classifiers.transformers.tokens import Row
+from tests.helpers.checkpoints import (
+    REVIEWS,
+    VOCABULARY,
+    build,
+)
 
 
 def test_pieces_are_summed_into_the_words_as_written():
@@ -14,15 +19,15 @@ def test_pieces_are_summed_into_the_words_as_written():
 
 
 @pytest.mark.parametrize("kind", ["distilbert", "albert"])
-def test_the_word_that_gives_the_label_away_scores_highest(kind, tiny, build, toy):
+def test_the_word_that_gives_the_label_away_scores_highest(kind, tiny):
     base = tiny(kind, head=False, initializer_range=0.05)
     model = build("finetune", model=base, learning_rate=0.005, batch_size=16, epochs=10)
-    model.fit(toy.splits["train"], None, 0)
-    texts = toy.splits["test"].texts
+    model.fit(REVIEWS.splits["train"], None, 0)
+    texts = REVIEWS.splits["test"].texts
     before = model.predict(texts).probabilities
     explanations = model.explain(texts)
     assert [why.tokens for why in explanations] == [text.split() for text in texts]
     top = [why.tokens[np.argmax(why.scores)] for why in explanations]
-    assert np.mean([word in tiny.vocabulary[5:13] for word in top]) >= 0.9
+    assert np.mean([word in VOCABULARY[5:13] for word in top]) >= 0.9
     assert model.explain(texts[:1])[0].scores == pytest.approx(explanations[0].scores, abs=1e-3)
     assert (model.predict(texts).probabilities == before).all()

@@ -9,11 +9,12 @@ from scipy.sparse import csr_array
 import harness
 from harness_plugins.classifiers.perceptron import PerceptronOptions, signs_of
 from harness_plugins.classifiers.perceptron.averaged import Learner
+from tests.helpers.classifiers import accuracy, fitted, toy
 
 SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
 
 
-def test_the_sign_variant_equals_a_loop_over_dictionaries(toy, fitted):
+def test_the_sign_variant_equals_a_loop_over_dictionaries():
     train = toy(labels=tuple(SIGNS), noise=0.4)
     train.texts[:3] = ["Word1  word1", "a\u00a0b word2", ""]
     weights, random = Counter(), np.random.default_rng(3)
@@ -72,7 +73,7 @@ def test_labels_with_no_signs_are_refused(labels):
         signs_of(PerceptronOptions(variant="sign"), labels, None)
 
 
-def test_with_no_neutral_label_zero_is_the_commoner_label(toy, fitted):
+def test_with_no_neutral_label_zero_is_the_commoner_label():
     for shares, commoner in (([0.8, 0.2], "negative"), ([0.2, 0.8], "positive")):
         assert fitted("perceptron", toy(shares=shares), variant="sign").predict(["new"]) == [
             commoner
@@ -84,7 +85,7 @@ def test_an_option_with_no_effect_is_refused():
         PerceptronOptions(variant="sign", weighting="counts")
 
 
-def test_the_published_figure(corpus, fitted, accuracy):
+def test_the_published_figure(corpus):
     splits = corpus("sst3").splits
     models = [fitted("perceptron", splits["train"], seed=seed, variant="sign") for seed in range(3)]
     assert np.mean([accuracy(m, splits["dev"]) for m in models]) == pytest.approx(0.58, abs=0.02)

@@ -13,6 +13,7 @@ from harness.support.cache import Cache
 from harness_plugins.classifiers.features import matrix, vectoriser
 from harness_plugins.classifiers.features.options import FeatureOptions, TokenOptions
 from harness_plugins.classifiers.features.tokens import split_tokens, split_words
+from tests.helpers.classifiers import toy
 
 TEXTS = st.lists(
     st.text("abAB ΣİßÉ好ก😀'!1\t\n\u00a0\u2028\0", max_size=30), min_size=1, max_size=6
@@ -64,8 +65,8 @@ def test_features_equal_scikit_learns(options, theirs, train, other):
     assert_same(ours(**options), theirs, [*train, "aa bb aa"], other)
 
 
-def test_rows_multiplied_out_in_pieces_are_the_same(monkeypatch, toy):
-    monkeypatch.setattr(matrix, "ENTRIES_AT_ONCE", 7)
+def test_rows_multiplied_out_in_chunks_are_the_same(monkeypatch):
+    monkeypatch.setattr(matrix, "MAX_CHUNK_ENTRIES", 7)
     texts = ["", *toy(30).texts, ""]
     assert_same(
         ours(**CHARS), TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5)), texts, texts[::-1]
@@ -89,7 +90,7 @@ def test_default_tokens(text, tokens):
 
 
 @pytest.mark.parametrize("options", [WORDS, CHARS])
-def test_rare_ngrams_are_left_out(toy, options):
+def test_rare_ngrams_are_left_out(options):
     everything, frequent = ours(weighting="counts", **options), ours(min_count=50, **options)
     counts = everything.fit_transform(toy().texts).transposed_times(np.ones(240))
     frequent.fit_transform(toy().texts)
@@ -99,16 +100,14 @@ def test_rare_ngrams_are_left_out(toy, options):
     assert len(frequent.names()) < len(everything.names())
 
 
-def test_the_limit_keeps_the_commonest_of_each_length():
+def test_the_limit_keeps_the_most_frequent_of_each_length():
     mine = ours(max_ngrams=2, **WORDS)
     mine.fit_transform(["cc", "aa bb aa bb aa aa"])
     assert list(mine.names()) == ["aa", "bb", "aa bb", "bb aa"]
 
 
-def test_features_are_computed_once_and_never_for_other_texts_or_options(
-    tmp_path, monkeypatch, toy
-):
-    monkeypatch.setattr(vectoriser, "FEWEST_TEXTS_SHARED", 1)
+def test_features_are_computed_once_and_never_for_other_texts_or_options(tmp_path, monkeypatch):
+    monkeypatch.setattr(vectoriser, "MIN_TEXTS_CACHED", 1)
     calls = Counter()
     monkeypatch.setattr(vectoriser, "split_words", lambda t: calls.update("n") or split_words(t))
 

@@ -8,12 +8,13 @@ from sklearn.linear_model import LogisticRegression
 
 import harness
 from harness_plugins.classifiers.logreg import solver
+from tests.helpers.classifiers import accuracy, fitted, toy
 
 
 @pytest.mark.parametrize("labels", [("a", "b"), ("a", "b", "c", "d")])
 @pytest.mark.parametrize("class_weight", ["none", "balanced", {"b": 3.0}])
 @pytest.mark.parametrize("weighting", ["tfidf", "counts"])
-def test_it_reaches_scikit_learns_optimum(toy, fitted, labels, class_weight, weighting):
+def test_it_reaches_scikit_learns_optimum(labels, class_weight, weighting):
     shares = np.arange(1, len(labels) + 1) ** 2.0
     train = toy(150, labels, shares=shares / shares.sum(), noise=0.3)
     model = fitted("logreg", train, C=2, class_weight=class_weight, weighting=weighting)
@@ -32,13 +33,13 @@ def test_it_reaches_scikit_learns_optimum(toy, fitted, labels, class_weight, wei
     assert not model.facts().notes
 
 
-def test_it_says_when_it_has_not_converged(toy, fitted, monkeypatch):
-    monkeypatch.setattr(solver, "MOST_STEPS", 1)
+def test_it_says_when_it_has_not_converged(monkeypatch):
+    monkeypatch.setattr(solver, "MAX_NEWTON_STEPS", 1)
     assert "before it converged" in fitted("logreg", toy()).facts().notes[0]
 
 
 @pytest.fixture(scope="module", params=["words", "sklearn", "spaces"])
-def model(request, toy, fitted):
+def model(request):
     train = toy(labels=("a", "b", "c"))
     texts = [f"{text} İ好{label}!" for text, label in zip(train.texts, train.labels, strict=True)]
     return fitted("logreg", harness.Split(texts, train.labels), tokens=request.param)
@@ -63,7 +64,7 @@ def test_contributions_add_up_to_the_margin(model, texts):
         assert "".join(explanation.tokens).lower() == text.lower().replace(" ", "")
 
 
-def test_a_bigram_is_credited_to_both_its_tokens(fitted):
+def test_a_bigram_is_credited_to_both_its_tokens():
     train = harness.Split(["not good", "good not"], ["negative", "positive"])
     model = fitted("logreg", train, word_ngrams=(2, 2), char_ngrams=False)
     (explanation,) = model.explain(["so Not good"])
@@ -71,12 +72,12 @@ def test_a_bigram_is_credited_to_both_its_tokens(fitted):
     assert explanation.scores[0] == 0 < explanation.scores[1] == explanation.scores[2]
 
 
-def test_a_misspelt_class_weight_is_refused(toy, fitted):
+def test_a_misspelt_class_weight_is_refused():
     with pytest.raises(harness.UserError, match="Did you mean 'positive'"):
         fitted("logreg", toy(), class_weight={"postive": 2})
 
 
-def test_the_published_baseline(corpus, fitted, accuracy):
+def test_the_published_baseline(corpus):
     splits = corpus("sst2").splits
     model = fitted(
         "logreg", splits["train"], tokens="sklearn", char_ngrams=False, weighting="binary", C=1

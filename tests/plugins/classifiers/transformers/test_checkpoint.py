@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -10,11 +9,16 @@ from safetensors.torch import load_file, save_file
 
 import harness
 from harness import UserError
-
-
-def edit_config(folder, **changes):
-    path = folder / "config.json"
-    path.write_text(json.dumps({**json.loads(path.read_text()), **changes}))
+from tests.helpers.checkpoints import (
+    REVIEWS,
+    TEXTS,
+    VOCABULARY,
+    build,
+    edit_json,
+    tiny_tokenizer,
+    traits,
+    unmodified,
+)
 
 
 def as_torch_file(folder, **extra):
@@ -35,7 +39,7 @@ def test_traits_and_building_the_plugins_need_no_torch(tiny):
     subprocess.run([sys.executable, "-c", script, tiny(labels=("entailment", "no"))], check=True)
 
 
-def test_labels_are_known_early_and_in_column_order(tiny, traits, build):
+def test_labels_are_known_early_and_in_column_order(tiny):
     names = tuple("lkjihgfedcba")
     folder = tiny(labels=names)
     assert traits("transformer", model=folder).labels == names
@@ -43,57 +47,55 @@ def test_labels_are_known_early_and_in_column_order(tiny, traits, build):
     assert traits("transformer", model=tiny(labels=None)).labels == ("LABEL_0", "LABEL_1")
 
 
-def test_a_base_model_points_to_finetune(tiny, traits):
+def test_a_base_model_points_to_finetune(tiny):
     with pytest.raises(UserError, match=r"no trained classification head.*finetune"):
         traits("transformer", model=tiny(head=False))
 
 
 @pytest.mark.parametrize("claimed", [None, ["DistilBertForSequenceClassification"]])
-def test_a_head_missing_from_the_weights_is_never_random(claimed, tiny, build):
+def test_a_head_missing_from_the_weights_is_never_random(claimed, tiny):
     folder = tiny(head=False)
-    edit_config(folder, architectures=claimed)
+    edit_json(folder / "config.json", architectures=claimed)
     with pytest.raises(UserError, match="finetune"):
         build("transformer", model=folder).predict(["a film"])
 
 
 @pytest.mark.parametrize("plugin", ["transformer", "embedding", "finetune"])
-def test_a_layer_missing_from_the_weights_is_never_random(plugin, tiny, build, toy):
+def test_a_layer_missing_from_the_weights_is_never_random(plugin, tiny):
     folder = tiny()
     weights = load_file(folder / "model.safetensors")
     kept = {name: value.clone() for name, value in weights.items() if "layer.1" not in name}
     save_file(kept, folder / "model.safetensors")
     with pytest.raises(UserError, match=r"lacks 16 of the weights"):
         model = build(plugin, model=folder)
-        model.fit(toy.splits["dev"], None, 0)
+        model.fit(REVIEWS.splits["dev"], None, 0)
         model.predict(["a film"])
 
 
-def test_multi_label_and_regression_models_are_refused(tiny, traits):
+def test_multi_label_and_regression_models_are_refused(tiny):
     with pytest.raises(UserError, match="multi-label is not supported"):
         traits("transformer", model=tiny(problem_type="multi_label_classification"))
     with pytest.raises(UserError, match="gives a score"):
         traits("transformer", model=tiny(labels=("stars",)))
 
 
-def test_bfloat16_weights_run_in_float32_unless_asked(tiny, build, unmodified, texts):
+def test_bfloat16_weights_run_in_float32_unless_asked(tiny):
     folder = tiny(dtype="bfloat16")
-    expected = unmodified(folder, texts)
-    full = build("transformer", model=folder).predict(texts).probabilities
-    half = build("transformer", model=folder, dtype="bfloat16").predict(texts).probabilities
+    expected = unmodified(folder, TEXTS)
+    full = build("transformer", model=folder).predict(TEXTS).probabilities
+    half = build("transformer", model=folder, dtype="bfloat16").predict(TEXTS).probabilities
     assert np.abs(full - expected).max() < 1e-5 < np.abs(half - expected).max() < 0.1
 
 
 @pytest.mark.parametrize("tokenizer", ["run/best/tokenizer", "run/tokenizer", "."])
-def test_a_nested_checkpoint_and_its_tokenizer_are_found(
-    tokenizer, tiny, build, unmodified, texts, tmp_path
-):
+def test_a_nested_checkpoint_and_its_tokenizer_are_found(tokenizer, tiny, tmp_path):
     as_torch_file(tiny(folder=tmp_path / "run" / "best", tokenizer=False))
-    tiny.tokenizer("distilbert").save_pretrained(tmp_path / tokenizer)
-    found = build("transformer", model=tmp_path).predict(texts).probabilities
-    np.testing.assert_allclose(found, unmodified(tiny(), texts), atol=1e-5)
+    tiny_tokenizer("distilbert").save_pretrained(tmp_path / tokenizer)
+    found = build("transformer", model=tmp_path).predict(TEXTS).probabilities
+    np.testing.assert_allclose(found, unmodified(tiny(), TEXTS), atol=1e-5)
 
 
-def test_several_nested_checkpoints_ask_which(tiny, traits, tmp_path):
+def test_several_nested_checkpoints_ask_which(tiny, tmp_path):
     for step in (100, 200):
         tiny(folder=tmp_path / f"checkpoint-{step}")
     with pytest.raises(UserError, match=r"'checkpoint-100', 'checkpoint-200'. Which one"):
@@ -102,7 +104,7 @@ def test_several_nested_checkpoints_ask_which(tiny, traits, tmp_path):
     assert traits("transformer", model=tmp_path).labels == ("final", "model")
 
 
-def test_what_is_not_a_checkpoint_is_named(tiny, traits, build, tmp_path):
+def test_what_is_not_a_checkpoint_is_named(tiny, tmp_path):
     with pytest.raises(UserError, match="holds no checkpoint"):
         traits("transformer", model=tmp_path)
     folder = tiny()
@@ -116,28 +118,28 @@ def test_what_is_not_a_checkpoint_is_named(tiny, traits, build, tmp_path):
         traits("transformer", model=folder)
 
 
-def test_no_tokenizer_is_an_error_that_the_option_mends(tiny, traits, build, unmodified, texts):
+def test_no_tokenizer_is_an_error_that_the_option_mends(tiny):
     bare, whole = tiny(tokenizer=False), tiny()
     with pytest.raises(UserError, match=r"no tokenizer files.*Set `tokenizer`"):
         traits("transformer", model=bare)
-    found = build("transformer", model=bare, tokenizer=whole).predict(texts).probabilities
-    np.testing.assert_allclose(found, unmodified(whole, texts), atol=1e-5)
+    found = build("transformer", model=bare, tokenizer=whole).predict(TEXTS).probabilities
+    np.testing.assert_allclose(found, unmodified(whole, TEXTS), atol=1e-5)
 
 
-def test_a_bare_vocabulary_file_is_a_tokenizer(tiny, build, unmodified, texts):
+def test_a_bare_vocabulary_file_is_a_tokenizer(tiny):
     folder = tiny(tokenizer=False)
-    (folder / "vocab.txt").write_text("\n".join(tiny.vocabulary))
-    found = build("transformer", model=folder).predict(texts).probabilities
-    np.testing.assert_allclose(found, unmodified(tiny(), texts), atol=1e-5)
+    (folder / "vocab.txt").write_text("\n".join(VOCABULARY))
+    found = build("transformer", model=folder).predict(TEXTS).probabilities
+    np.testing.assert_allclose(found, unmodified(tiny(), TEXTS), atol=1e-5)
 
 
-def test_a_tokenizer_of_another_size_is_refused(tiny, traits, build, tmp_path):
+def test_a_tokenizer_of_another_size_is_refused(tiny, tmp_path):
     folder = tiny()
-    for other in (tiny.vocabulary[:-3], [*tiny.vocabulary, "more"]):
-        tiny.tokenizer(vocabulary=other).save_pretrained(tmp_path)
+    for other in (VOCABULARY[:-3], [*VOCABULARY, "more"]):
+        tiny_tokenizer(vocabulary=other).save_pretrained(tmp_path)
         with pytest.raises(UserError, match=f"has {len(other)} tokens"):
             traits("transformer", model=folder, tokenizer=tmp_path)
-    tiny.tokenizer(vocabulary=tiny.vocabulary[:5]).save_pretrained(folder)
+    tiny_tokenizer(vocabulary=VOCABULARY[:5]).save_pretrained(folder)
     with pytest.raises(UserError, match="has 5 tokens"):
         build("transformer", model=folder).predict(["a film"])
 
@@ -150,7 +152,7 @@ class LeavesAMark:
         return Path.touch, (self.path,)
 
 
-def test_pickled_objects_in_the_weights_never_run(tiny, build, tmp_path):
+def test_pickled_objects_in_the_weights_never_run(tiny, tmp_path):
     folder = tiny()
     as_torch_file(folder, extra=LeavesAMark(tmp_path / "mark"))
     with pytest.raises(UserError, match="could run code"):
@@ -158,7 +160,7 @@ def test_pickled_objects_in_the_weights_never_run(tiny, build, tmp_path):
     assert not (tmp_path / "mark").exists()
 
 
-def test_a_checkpoints_code_runs_only_if_asked(tiny, traits, build, tmp_path, monkeypatch):
+def test_a_checkpoints_code_runs_only_if_asked(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(
         "transformers.dynamic_module_utils.HF_MODULES_CACHE", str(tmp_path / "code")
     )
@@ -168,7 +170,7 @@ def test_a_checkpoints_code_runs_only_if_asked(tiny, traits, build, tmp_path, mo
         f"import transformers\nopen({str(mark)!r}, 'w').close()\n"
         "class Own(transformers.DistilBertForSequenceClassification): pass\n"
     )
-    edit_config(folder, auto_map={"AutoModelForSequenceClassification": "own.Own"})
+    edit_json(folder / "config.json", auto_map={"AutoModelForSequenceClassification": "own.Own"})
     with pytest.raises(UserError, match="trust_remote_code = true"):
         traits("transformer", model=folder)
     build("transformer", model=folder, trust_remote_code=False).predict(["a film"])
@@ -177,15 +179,15 @@ def test_a_checkpoints_code_runs_only_if_asked(tiny, traits, build, tmp_path, mo
     assert mark.exists()
 
 
-def test_a_kernel_to_download_counts_as_code(tiny, traits):
+def test_a_kernel_to_download_counts_as_code(tiny):
     folder = tiny()
-    edit_config(folder, attn_implementation="owner/kernel")
+    edit_json(folder / "config.json", attn_implementation="owner/kernel")
     with pytest.raises(UserError, match="trust_remote_code = true"):
         traits("transformer", model=folder, trust_remote_code=False)
 
 
-def test_a_run_matches_labels_by_name(tiny, toy, unmodified, workdir):
-    test = toy.splits["test"]
+def test_a_run_matches_labels_by_name(tiny, workdir):
+    test = REVIEWS.splits["test"]
     rows = "".join(f"{text},{label}\n" for text, label in zip(test.texts, test.labels, strict=True))
     Path("test.csv").write_text(f"text,label\n{rows}")
     suite = {

@@ -14,7 +14,7 @@ from .tokens import (
     UNKNOWN,
     Array,
     Runs,
-    folded,
+    lowercased,
     offsets_of,
     split_characters,
     split_tokens,
@@ -38,7 +38,7 @@ class Pieces:
     def of(cls, words: Runs, options: TokenOptions) -> "Pieces":
         cut = [
             _cut(word, lowered, options)
-            for word, lowered in zip(words.names, folded(words.names, options), strict=True)
+            for word, lowered in zip(words.names, lowercased(words.names, options), strict=True)
         ]
         by_word = [cut[word] for word in words.ids.tolist()]
         pieces = [piece for word in by_word for piece in word]
@@ -82,7 +82,7 @@ def explain(
             tokens = split_tokens(words, options)
             scores[pieces.is_token] += _spread(features.ngrams, tokens, tokens.offsets, own)
         else:
-            letters = split_characters(folded(words.names, options)).take(words.ids)
+            letters = split_characters(lowercased(words.names, options)).take(words.ids)
             shares = _spread(features.ngrams, letters, letters.offsets[words.offsets], own)
             owners = np.repeat(np.arange(len(scores)), pieces.widths)
             scores += np.bincount(owners, shares, len(scores))
