@@ -37,7 +37,7 @@ class Reading:
 
 
 @dataclass
-class _Part:
+class _RawSplit:
     """The rows of one split, while their labels are still the file's values."""
 
     table: Table
@@ -59,7 +59,12 @@ class _Part:
 
 
 def read_rows(source: Any, settings: RowSettings | None = None) -> Split:
-    """All rows of one file. The text and label columns are inferred."""
+    """Read all rows of one file.
+
+    Args:
+        source: A path, `PairedFiles`, or a pandas, Polars or Arrow table.
+        settings: The columns and label names. Those left out are inferred.
+    """
     reading = read_splits({"rows": source}, settings or RowSettings(), by_column=False)
     return reading.dataset.splits["rows"]
 
@@ -70,10 +75,17 @@ def read_splits(
     files: FileSettings | None = None,
     by_column: bool = False,
 ) -> Reading:
-    """A split for each source. With `by_column`, a split column divides the first source."""
+    """Read a split from each source.
+
+    Args:
+        sources: By split name, each as for `read_rows`. Columns are inferred from the first.
+        settings: The columns and label names. Those left out are inferred.
+        files: The format, dialect and encoding, where they are not to be detected.
+        by_column: Whether a split column, if there is one, divides the first source.
+    """
     tables: dict[str, Table] = {}
     columns: dict[str, Columns] = {}
-    parts: dict[str, _Part] = {}
+    raw_splits: dict[str, _RawSplit] = {}
     notes: list[str] = []
     for name, source in sources.items():
         first = next(iter(columns.values()), None)
@@ -85,19 +97,21 @@ def read_splits(
         chosen = columns[name] = choose(table, own, first)
         title = Path(table.source).name if table.format != "table" else name
         notes += [f"{title}: {note}" for note in (*table.notes, *_inferred(table, chosen, own))]
-        whole = _Part(table, chosen, rows_of(table, chosen), table.places, title)
+        whole = _RawSplit(table, chosen, rows_of(table, chosen), table.places, title)
         divided = by_column and not first and chosen.split is not None
         new = _by_split_column(whole, notes) if divided else {name: whole}
-        if twice := [split for split in new if split in parts]:
+        if twice := [split for split in new if split in raw_splits]:
             raise UserError(f"The split {twice[0]!r} is both in the split column and a file.")
-        parts |= new
-    rivals = (_rival_ids(tables[name], source) for name, source in sources.items())
-    if rival := None if settings.id else next(filter(None, rivals), None):
+        raw_splits |= new
+    conflicts = (_conflicting_ids(tables[name], source) for name, source in sources.items())
+    if conflict := None if settings.id else next(filter(None, conflicts), None):
         notes.append(
-            f'Ids are row numbers, which differ from {rival!r}; `id = "{rival}"` uses those.'
+            f'Ids are row numbers, which differ from {conflict!r}; `id = "{conflict}"` uses those.'
         )
     named = next((columns[name].text for name in tables if tables[name].header), ())
-    dataset = replace(_labelled(parts, settings, notes), rival_ids=rival, text_columns=named)
+    dataset = replace(
+        _assembled(raw_splits, settings, notes), rival_ids=conflict, text_columns=named
+    )
     return Reading(dataset, tables, columns)
 
 
@@ -108,7 +122,7 @@ def _inferred(table: Table, chosen: Columns, settings: RowSettings) -> Iterator[
         yield f"The label is taken from the column {chosen.label!r}."
 
 
-def _rival_ids(table: Table, source: Any) -> str | None:
+def _conflicting_ids(table: Table, source: Any) -> str | None:
     """An `id` column, or a frame's index, that holds the rows' numbers in another order."""
     if is_shuffled(source) and not table.find(INDEX):
         return INDEX
@@ -117,7 +131,7 @@ def _rival_ids(table: Table, source: Any) -> str | None:
     return own if "0" in ids and ids != list(map(str, range(len(ids)))) else None
 
 
-def _by_split_column(whole: _Part, notes: list[str]) -> dict[str, _Part]:
+def _by_split_column(whole: _RawSplit, notes: list[str]) -> dict[str, _RawSplit]:
     table, column = whole.table, str(whole.columns.split)
     values = table.values(column)
     spelling: dict[str, str] = {}
@@ -133,111 +147,115 @@ def _by_split_column(whole: _Part, notes: list[str]) -> dict[str, _Part]:
         )
     sides = np.array([names[value] for value in values], dtype=object)
     notes.append(f"{whole.title}: The column {column!r} gives each row's split.")
-    parts = {}
+    raw_splits = {}
     for name in dict.fromkeys(names.values()):
         rows = np.flatnonzero(sides == name)
-        parts[name] = _Part(table, whole.columns, whole.rows.take(rows), whole.places[rows], name)
-    return parts
+        raw_splits[name] = _RawSplit(
+            table, whole.columns, whole.rows.take(rows), whole.places[rows], name
+        )
+    return raw_splits
 
 
-def _labelled(parts: dict[str, _Part], settings: RowSettings, notes: list[str]) -> Dataset:
-    for part in parts.values():
-        if part.columns.id is not None:
-            check_unique(part.rows.ids, part.table.source)
-    _drop_captions(parts, notes)
-    _forget_withheld(list(parts.values()), settings)
-    counts = _all_counts(parts)
-    renames = _renames(list(parts.values()), settings.labels)
-    _check(list(parts.values()), counts, renames)
+def _assembled(
+    raw_splits: dict[str, _RawSplit], settings: RowSettings, notes: list[str]
+) -> Dataset:
+    for raw in raw_splits.values():
+        if raw.columns.id is not None:
+            check_unique(raw.rows.ids, raw.table.source)
+    _drop_captions(raw_splits, notes)
+    _forget_withheld(list(raw_splits.values()), settings)
+    counts = _all_counts(raw_splits)
+    renames = _renames(list(raw_splits.values()), settings.labels)
+    _check(list(raw_splits.values()), counts, renames)
     found = Classes.of(counts, renames)
     notes += found.notes
-    splits = {name: _named(part, found, notes) for name, part in parts.items()}
+    splits = {name: _with_classes(raw, found, notes) for name, raw in raw_splits.items()}
     notes += _across_splits(splits)
     positive = _positive(settings.positive, found)
     return Dataset(splits, found.order, positive, notes=tuple(notes), aliases=found.aliases)
 
 
-def _all_counts(parts: Mapping[str, _Part]) -> Counter[str]:
-    return sum((part.counts for part in parts.values()), Counter[str]())
+def _all_counts(raw_splits: Mapping[str, _RawSplit]) -> Counter[str]:
+    return sum((raw.counts for raw in raw_splits.values()), Counter[str]())
 
 
-def _drop_captions(parts: dict[str, _Part], notes: list[str]) -> None:
+def _drop_captions(raw_splits: dict[str, _RawSplit], notes: list[str]) -> None:
     """A row with no text, and a label that no other row has, is a title, a unit or a total."""
-    counts = _all_counts(parts)
+    counts = _all_counts(raw_splits)
     if len(counts) > MAX_CLASSES or 1 not in counts.values():
         return
     keys = Counter(map(class_key, counts))
     lone = {value for value, count in counts.items() if count == keys[class_key(value)] == 1}
-    for name, part in parts.items():
-        rows = part.rows
+    for name, raw in raw_splits.items():
+        rows = raw.rows
         found = [at for at, v in enumerate(rows.labels or ()) if v in lone and not rows.texts[at]]
         if found and len(found) < len(rows):
             notes.append(
-                f"{part.title}: Skipped {counted(len(found), 'row')} with no text and a label of "
-                f"its own, such as a title or a total, from {part.place(found[0])}."
+                f"{raw.title}: Skipped {counted(len(found), 'row')} with no text and a label of "
+                f"its own, such as a title or a total, from {raw.place(found[0])}."
             )
             kept = np.delete(np.arange(len(rows)), found)
-            parts[name] = replace(part, rows=rows.take(kept), places=part.places[kept])
+            raw_splits[name] = replace(raw, rows=rows.take(kept), places=raw.places[kept])
 
 
-def _forget_withheld(parts: list[_Part], settings: RowSettings) -> None:
+def _forget_withheld(raw_splits: list[_RawSplit], settings: RowSettings) -> None:
     """A split that is all -1 has no labels, unless -1 is a class beside others elsewhere."""
 
-    def keys(part: _Part) -> set[str]:
-        return set(map(class_key, part.counts)) if len(part.counts) < 100 else set()
+    def keys(raw: _RawSplit) -> set[str]:
+        return set(map(class_key, raw.counts)) if len(raw.counts) < 100 else set()
 
-    if WITHHELD not in settings.labels and not any(keys(part) > {WITHHELD} for part in parts):
-        for part in parts:
-            if keys(part) == {WITHHELD}:
-                part.counts.clear()
+    if WITHHELD not in settings.labels and not any(keys(raw) > {WITHHELD} for raw in raw_splits):
+        for raw in raw_splits:
+            if keys(raw) == {WITHHELD}:
+                raw.counts.clear()
 
 
-def _renames(parts: list[_Part], chosen: Mapping[str, str]) -> dict[str, str]:
-    """The class names that the files carry, under the suite's own `labels`."""
-    carried = {tuple(part.table.class_names.get(part.columns.label or "", ())) for part in parts}
-    if len(carried := carried - {()}) > 1:
-        lists = " and ".join(map(listing, sorted(carried)))
+def _renames(raw_splits: list[_RawSplit], chosen: Mapping[str, str]) -> dict[str, str]:
+    """The class names that the files store, under the suite's own `labels`."""
+    stored = {tuple(raw.table.class_names.get(raw.columns.label or "", ())) for raw in raw_splits}
+    if len(stored := stored - {()}) > 1:
+        lists = " and ".join(map(listing, sorted(stored)))
         raise UserError(f"The files number their classes differently: {lists}. Save the names.")
-    names = next(iter(carried), ())
+    names = next(iter(stored), ())
     own = {str(at): chosen.get(name, name) for at, name in enumerate(names)}
     return own | {value: name for value, name in chosen.items() if value not in names}
 
 
-def _check(parts: list[_Part], counts: Counter[str], renames: Mapping[str, str]) -> None:
-    largest = max(parts, key=lambda part: part.counts.total())
+def _check(raw_splits: list[_RawSplit], counts: Counter[str], renames: Mapping[str, str]) -> None:
+    largest = max(raw_splits, key=lambda raw: raw.counts.total())
     where = (largest.table.source, str(largest.columns.label))
     if len(counts) > MAX_CLASSES:
         classes.check_classes(largest.counts, *where)
         classes.check_count(len(counts), *where)
     if (several := classes.first_with_several(counts, renames)) is not None:
-        part = next(part for part in parts if several in part.counts)
-        place = part.place((part.rows.labels or []).index(several))
-        raise classes.multi_label_error(f"{part.table.source}, {place}", several)
+        raw = next(raw for raw in raw_splits if several in raw.counts)
+        place = raw.place((raw.rows.labels or []).index(several))
+        raise classes.multi_label_error(f"{raw.table.source}, {place}", several)
     if not renames:
         classes.check_classes(largest.counts, *where)
 
 
-def _named(part: _Part, found: Classes, notes: list[str]) -> Split:
+def _with_classes(raw: _RawSplit, found: Classes, notes: list[str]) -> Split:
     """The rows with their classes, less those that have none."""
-    rows, title = part.rows, part.title
-    if not part.counts or rows.labels is None:
+    rows, title = raw.rows, raw.title
+    if not raw.counts or rows.labels is None:
         notes.append(f"{title}: There are no labels, so it gets predictions but no scores.")
         rows = replace(rows, labels=None)
     else:
-        if missing := len(rows) - part.counts.total():
-            row = next(at for at, value in enumerate(rows.labels) if value not in part.counts)
-            first = part.place(row)
+        if missing := len(rows) - raw.counts.total():
+            row = next(at for at, value in enumerate(rows.labels) if value not in raw.counts)
+            first = raw.place(row)
             notes.append(f"{title}: Skipped {counted(missing, 'row')} with no label, from {first}.")
-        if unwanted := sum(n for value, n in part.counts.items() if not found.of_value[value]):
+        if unwanted := sum(n for value, n in raw.counts.items() if not found.of_value[value]):
             notes.append(f"{title}: Left out {counted(unwanted, 'row')}, as `labels` says.")
-        if missing or any(found.of_value[value] != value for value in part.counts):
+        if missing or any(found.of_value[value] != value for value in raw.counts):
             labels = [found.of_value.get(value, "") for value in rows.labels]
             rows = replace(rows, labels=labels)
             if missing or unwanted:
                 rows = rows.take([at for at, label in enumerate(labels) if label])
     if empty := len(rows) - sum(map(bool, rows.texts)):
         if empty == len(rows):
-            raise UserError(f"text: {listing(part.columns.text)} is empty in all of {title}.")
+            raise UserError(f"text: {listing(raw.columns.text)} is empty in all of {title}.")
         notes.append(f"{title}: Kept {counted(empty, 'row')} with an empty text.")
     return rows
 
@@ -246,15 +264,15 @@ def _across_splits(splits: Mapping[str, Split]) -> Iterator[str]:
     train = splits.get("train")
     if train is None or train.labels is None or len(splits) == 1:
         return
-    taught, groups = set(train.labels), named_groups(train)
+    trained, groups = set(train.labels), named_groups(train)
     for name, split in splits.items():
         own = set(split.labels or ())
-        if own and not own & taught:
+        if own and not own & trained:
             raise UserError(
                 f"The labels of {name} are {listing(sorted(own))}, but those of train are "
-                f"{listing(sorted(taught))}. Say which is which with `labels`."
+                f"{listing(sorted(trained))}. Say which is which with `labels`."
             )
-        if unseen := sorted(own - taught):
+        if unseen := sorted(own - trained):
             yield f"{name} has labels that train lacks: {listing(unseen)}."
         if name != "train" and (shared := groups.intersection(split.groups or ())):
             yield f"{name} shares {counted(len(shared), 'group')} with train, as given."

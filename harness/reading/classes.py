@@ -17,7 +17,11 @@ MERGES_SHOWN = 10
 
 
 def class_key(value: str) -> str:
-    """`label_key`, also of a label in full-width letters, with a full stop, or as `1.0e+00`."""
+    """Normalise a label, so that all spellings of one class are equal.
+
+    Args:
+        value: A label in any case or width, with or without a full stop, or as `1.0e+00`.
+    """
     plain = unicodedata.normalize("NFKC", value).strip().replace("\u2212", "-")
     if re.fullmatch(r"-?\d(\.\d+)?[eE][+-]\d\d", plain):
         plain = str(float(plain))
@@ -74,7 +78,7 @@ def _aliases(renames: Mapping[str, str]) -> dict[str, str]:
 def _check_renames(
     spellings: Mapping[str, list[str]], renames: Mapping[str, str], named: Mapping[str, str]
 ) -> None:
-    """A key that matches nothing, beside a value that nothing names, is a slip."""
+    """A key that matches nothing, beside a value that nothing names, is a typo."""
     unused = [value for value in renames if class_key(value) not in spellings]
     unnamed = [values[0] for key, values in spellings.items() if key not in named]
     if unused and unnamed:

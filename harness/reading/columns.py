@@ -1,4 +1,4 @@
-"""Chooses the text and label columns where there is no doubt, and otherwise lists candidates."""
+"""Chooses the text and label columns where they are unambiguous, and otherwise lists candidates."""
 
 import re
 from dataclasses import dataclass
@@ -29,8 +29,8 @@ def is_id_name(name: str) -> bool:
     return bool(ID_NAMES.fullmatch(name_key(name)))
 
 
-def is_familiar(key: str) -> bool:
-    """Whether a cell is a usual name for a column. A sentence that ends in `review` is not."""
+def is_common_name(key: str) -> bool:
+    """Whether a cell is a common name for a column. A sentence that ends in `review` is not."""
     usual = any(names.fullmatch(key) for names in (TEXT_NAMES, LABEL_NAMES, ID_NAMES))
     return key in ("split", "prediction") or (usual and key.count("_") <= 1)
 
@@ -94,14 +94,14 @@ def choose_text(
     others = [name for name in free if not _is_label_name(name) and not is_id_name(name)]
     candidates = [name for name in candidates if name in others] or candidates
     if any(TEXT_NAMES.fullmatch(name_key(name)) for name in candidates):
-        # Beside a column that is named as text, people's names and the like are no rivals.
+        # Beside a column that is named as text, people's names and the like are not candidates.
         candidates = [name for name in candidates if not _is_brief(name, samples[name])]
     if not candidates and len(others) == 1 and not all(map(is_number, samples[others[0]])):
         candidates = others
     if not candidates and len(free) == 2:
         candidates = [name for name in others if _varies(samples[name])]
     if len(candidates) != 1:
-        raise _in_doubt(table, "text", candidates)
+        raise _ambiguous(table, "text", candidates)
     return (candidates[0],)
 
 
@@ -118,7 +118,7 @@ def _first_label(table: Table, free: list[str], kept: set[str]) -> str | None:
         # In a small file no value need come twice.
         candidates = [name for name in free if len(free) == 1 and _is_short_words(table, name)]
     if len(candidates) > 1:
-        raise _in_doubt(table, "label", candidates)
+        raise _ambiguous(table, "label", candidates)
     return candidates[0] if candidates else None
 
 
@@ -130,11 +130,11 @@ def _later_label(table: Table, free: list[str], like: Columns) -> str | None:
         return same
     if like.label.isdigit() or like.label == "label":
         return _first_label(table, [name for name in free if _is_label_name(name)], set())
-    if rivals := [name for name in free if _is_label_name(name)]:
-        if rivals == ["label"]:
+    if others := [name for name in free if _is_label_name(name)]:
+        if others == ["label"]:
             return "label"
         raise UserError(
-            f"{table.source} has no column {like.label!r}, but has {listing(rivals)}. Give the "
+            f"{table.source} has no column {like.label!r}, but has {listing(others)}. Give the "
             "label column one name in all files, or remove these to leave the split unlabelled."
         )
     return None
@@ -190,7 +190,7 @@ def _is_short_words(table: Table, name: str) -> bool:
     return (len(values) < 20 or len(set(values)) == 1) and not _is_prose(values)
 
 
-def _in_doubt(table: Table, role: str, candidates: list[str]) -> UserError:
+def _ambiguous(table: Table, role: str, candidates: list[str]) -> UserError:
     choices = candidates or table.names
     shown = listing(choices) if table.header else ", ".join(choices)
     problem = (

@@ -9,9 +9,8 @@ from typing import Any
 from ..support.errors import UserError
 from . import lines
 from .columnar import read_columnar, read_frame
-from .content import as_utf8, read_bytes, suffix_of
-from .delimited import NO_SEPARATOR, read_delimited
-from .dialect import find_separator
+from .decoding import as_utf8, read_bytes, suffix_of
+from .delimited import NO_SEPARATOR, find_separator, read_delimited
 from .records import read_json
 from .settings import Column, FileSettings, PairedFiles
 from .sheets import read_workbook
@@ -39,10 +38,13 @@ def read_table(
     wanted: Sequence[Column] = (),
     name: str = "The DataFrame",
 ) -> Table:
-    """Any file, folder or frame as columns of text, without its empty rows.
+    """Read any file, folder or DataFrame as columns of text, without its empty rows.
 
-    `wanted` are columns that the caller expects, which help to find the header. `name` is what
-    messages call a frame.
+    Args:
+        source: A path, `PairedFiles`, or a pandas, Polars or Arrow table.
+        settings: The format, dialect and encoding, where they are not to be detected.
+        wanted: Columns that the caller expects, which help to find the header.
+        name: What messages call a DataFrame.
     """
     settings = settings or FileSettings()
     if isinstance(source, PairedFiles):
@@ -55,8 +57,8 @@ def read_table(
         table = _read_file(Path(source), settings, wanted)
     encoding = table.details.get("encoding", "utf-8")
     if settings.encoding is None and not re.fullmatch(r"utf-[\w-]+", encoding):
-        table = table.noting(f"The encoding was found to be {encoding}; `encoding` sets another.")
-    return table.tidied()
+        table = table.noting(f"The encoding was detected as {encoding}; `encoding` sets another.")
+    return table.without_blanks()
 
 
 def _read_file(path: Path, settings: FileSettings, wanted: Sequence[Column]) -> Table:
@@ -66,13 +68,15 @@ def _read_file(path: Path, settings: FileSettings, wanted: Sequence[Column]) -> 
             f"{path} may hold a pickle, which could run code and is never loaded. "
             "Save the rows as CSV or Parquet."
         )
-    if suffix == ".txt" and not settings.format and (labels := lines.partner(path)):
+    if suffix == ".txt" and not settings.format and (labels := lines.labels_file_of(path)):
         return lines.read_paired(PairedFiles(text=path, labels=labels), settings.encoding)
     data = read_bytes(path)
     if not data or data.isspace():
         raise UserError(f"{path} is empty.")
-    signed = next((kind for start, kind in SIGNATURES.items() if data.startswith(start)), None)
-    kind = settings.format or signed or SUFFIXES.get(suffix)
+    by_signature = next(
+        (kind for start, kind in SIGNATURES.items() if data.startswith(start)), None
+    )
+    kind = settings.format or by_signature or SUFFIXES.get(suffix)
     if kind == "xlsx":
         return read_workbook(str(path), data, settings, wanted)
     if kind in ("parquet", "feather"):
@@ -96,8 +100,7 @@ def _read_text(
     if kind == "lines":
         return lines.read_lines(source, data, settings.header, wanted)
     usual = {"csv": ",", "tsv": "\t"}.get(kind or "")
-    if separator := settings.separator or find_separator(data, usual, wanted):
-        return read_delimited(source, data, separator, settings, wanted)
-    if kind:
-        return read_delimited(source, data, NO_SEPARATOR, settings, wanted)
+    separator = settings.separator or find_separator(data, usual, wanted)
+    if separator or kind:
+        return read_delimited(source, data, separator or NO_SEPARATOR, settings, wanted)
     return lines.read_lines(source, data, settings.header, wanted)

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ..support.errors import UserError, listing
 from ..wording import counted
-from .columns import is_familiar, is_number
+from .columns import is_common_name, is_number
 from .settings import Column
-from .table import name_key
+from .table import as_text, name_key
 
 Grid = Sequence[Sequence[str]]
 SAMPLE_ROWS = 5_000
@@ -21,12 +22,18 @@ NAME_WORDS = 3
 class Layout:
     start: int
     """How many rows come before the data."""
-    names: list[str] | None = None
+    names: list[str]
+    """Without a header, the columns' numbers from 1."""
+    header: bool = True
     notes: tuple[str, ...] = ()
 
 
 def filled(row: Sequence[str]) -> int:
     return len(list(filter(str.strip, row)))
+
+
+def sample_of(rows: list[list[Any]]) -> list[list[str]]:
+    return [list(map(as_text, row)) for row in rows[:SAMPLE_ROWS]]
 
 
 def named_row(rows: Grid, wanted: Sequence[Column]) -> int | None:
@@ -38,7 +45,7 @@ def named_row(rows: Grid, wanted: Sequence[Column]) -> int | None:
         keys = {name_key(cell) for cell in rows[at] if len(cell) < 500}
         # On its own, `great review` is more likely a text than a name.
         phrase = len(rows[at]) == 1 and " " in rows[at][0].strip()
-        return 2 * len(keys & asked) + (0 if phrase else sum(map(is_familiar, keys)))
+        return 2 * len(keys & asked) + (0 if phrase else sum(map(is_common_name, keys)))
 
     for at in sorted(top, key=lambda at: (-names_in(at), -filled(rows[at]))):
         titles = all(filled(rows[above]) < filled(rows[at]) for above in top if above < at)
@@ -51,19 +58,23 @@ def named_row(rows: Grid, wanted: Sequence[Column]) -> int | None:
 
 def find_layout(source: str, rows: Grid, header: bool | None, wanted: Sequence[Column]) -> Layout:
     """`rows` are the first of the file."""
-    if header is False or not any(map(filled, rows)):
-        return Layout(0)
+    widths = Counter(len(row) for row in rows if filled(row))
+    if not widths:
+        raise UserError(f"{source} has no rows of data.")
+    headerless = Layout(0, [str(at + 1) for at in range(widths.most_common(1)[0][0])], False)
+    if header is False:
+        return headerless
     at = named_row(rows, wanted)
     notes = []
     if at is None:
         at = _first_full_row(rows)
         if not (header or _reads_as_names(source, rows, at, wanted)):
-            return Layout(0)
+            return headerless
         if not header:
             notes.append(f"Row {at + 1} is taken as the header; `header = false` makes it data.")
     if titles := sum(bool(filled(row)) for row in rows[:at]):
         notes.append(f"Skipped {counted(titles, 'row')} above the header.")
-    return Layout(at + 1, [cell.strip() for cell in rows[at]], tuple(notes))
+    return Layout(at + 1, [cell.strip() for cell in rows[at]], notes=tuple(notes))
 
 
 def _first_full_row(rows: Grid) -> int:
@@ -84,7 +95,7 @@ def _recurs(rows: Grid, at: int) -> bool:
 
 
 def _reads_as_names(source: str, rows: Grid, at: int, wanted: Sequence[Column]) -> bool:
-    """Whether a row with no familiar name is a header."""
+    """Whether a row with no common column name is a header."""
     cells = [cell.strip() for cell in rows[at]]
     named = [cell for cell in cells if cell]
     below = [row for row in rows[at + 1 :] if len(row) == len(cells) and filled(row)]

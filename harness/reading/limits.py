@@ -6,21 +6,18 @@ MAX_CLASSES = 2_000
 MAX_TEXT_CHARACTERS = 2_000_000
 MAX_CELLS = 200_000_000
 MAX_BYTES = 4 << 30
-# Text packs about 3 to 20 times. Past this ratio, only so many bytes are unpacked.
-MAX_PACKING = 200
-ANY_PACKING_BYTES = 256 << 20
+# Text compresses about 3 to 20 times. Past this ratio, only so many bytes are decompressed.
+MAX_COMPRESSION_RATIO = 200
+ANY_RATIO_BYTES = 256 << 20
 
 
-def most_unpacked(packed: int) -> int:
-    return min(MAX_BYTES, max(ANY_PACKING_BYTES, MAX_PACKING * packed))
-
-
-def check_size(source: object, unpacked: int, packed: int) -> None:
-    if unpacked > most_unpacked(packed):
+def check_size(source: object, size: int, compressed: int) -> None:
+    limit = min(MAX_BYTES, max(ANY_RATIO_BYTES, MAX_COMPRESSION_RATIO * compressed))
+    if size > limit:
         raise UserError(
-            f"{source} holds more than {most_unpacked(packed) >> 20:,} MiB. The limit is "
-            f"{MAX_BYTES >> 30} GiB unpacked, and {MAX_PACKING} times the packed size for more "
-            f"than {ANY_PACKING_BYTES >> 20} MiB. Give a sample of the rows."
+            f"{source} holds more than {limit >> 20:,} MiB. The limit is {MAX_BYTES >> 30} GiB "
+            f"decompressed, and {MAX_COMPRESSION_RATIO} times the compressed size for more than "
+            f"{ANY_RATIO_BYTES >> 20} MiB. Give a sample of the rows."
         )
 
 

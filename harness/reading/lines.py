@@ -10,8 +10,8 @@ import numpy as np
 from ..support.digests import files_in
 from ..support.errors import UserError, listing
 from ..wording import counted
-from .columns import is_familiar
-from .content import as_utf8, read_bytes, suffix_of
+from .columns import is_common_name
+from .decoding import as_utf8, read_bytes, suffix_of
 from .limits import check_size
 from .settings import SPLIT_SPELLINGS, Column, PairedFiles
 from .table import Table, as_text, name_key, table_of
@@ -41,7 +41,7 @@ def read_lines(source: str, data: bytes, header: bool | None, wanted: Sequence[C
     lines = split_lines(data)
     first = name_key(lines[0])
     if header is None:
-        usual = is_familiar(first) and "_" not in first
+        usual = is_common_name(first) and "_" not in first
         header = (usual or first in wanted) and lines.count(lines[0]) == 1
     if not header:
         return table_of(source, "lines", {"1": lines}, unit="line", header=False)
@@ -57,7 +57,7 @@ def read_pipes(source: str, data: bytes) -> Table:
         if line.strip() and not bars:
             raise UserError(
                 f"{source}, line {number:,}: expected `label ||| text`, not {line[:60]!r}. "
-                "Mend or remove the line."
+                "Fix or remove the line."
             )
         if number == 1 and (name_key(label), name_key(text)) == ("label", "text"):
             label = text = ""
@@ -73,7 +73,7 @@ def read_fasttext(source: str, data: bytes) -> Table:
     return table_of(source, "fasttext", {"label": labels, "text": texts}, unit="line")
 
 
-def partner(path: Path) -> Path | None:
+def labels_file_of(path: Path) -> Path | None:
     """`train_labels.txt`, if it lies beside `train_text.txt`."""
     for word in ("labels", "label"):
         name = re.sub(r"(?<![a-z])texts?(?![a-z])", word, path.name)
@@ -114,7 +114,9 @@ def read_folder(folder: Path, encoding: str | None) -> Table:
         # Loose files are rows only in a split that has no class folders.
         if len(path.parts) > depth or (len(path.parts) == 2 and path.parts[0] not in with_classes)
     ]
-    tables = [str(path) for path in paths if suffix_of(path) in TABLES or partner(folder / path)]
+    tables = [
+        str(path) for path in paths if suffix_of(path) in TABLES or labels_file_of(folder / path)
+    ]
     if tables:
         raise UserError(
             f"{folder} is read as a folder for each class with a file for each text, but holds "
@@ -126,7 +128,9 @@ def read_folder(folder: Path, encoding: str | None) -> Table:
         "text": [data.rstrip(b"\n").decode() for data, _ in decoded],
     }
     if depth:
-        columns["label"] = [path.parts[depth - 1] * (len(path.parts) > depth) for path in paths]
+        columns["label"] = [
+            path.parts[depth - 1] if len(path.parts) > depth else "" for path in paths
+        ]
     if by_split:
         columns["split"] = [path.parts[0] for path in paths]
     encodings = ", ".join(sorted({found for _, found in decoded}))

@@ -11,9 +11,9 @@ import numpy as np
 
 from ..support.errors import UserError, listing
 from ..wording import counted
+from .grid import grid_table
 from .limits import check_cells
 from .settings import SPLIT_SPELLINGS, Column
-from .sheets import grid_table
 from .table import Table, as_text, name_key, table_of
 
 # Numbers stay as they were written, so that a text `1e3` or a long id is not changed.
@@ -29,7 +29,10 @@ def read_json(source: str, data: bytes, header: bool | None, wanted: Sequence[Co
     values = _values(source, data.decode())
     rows, kind = (_rows_in(source, values[0]), "json") if len(values) == 1 else (values, "jsonl")
     if rows and all(isinstance(row, list) for row in rows):
-        return grid_table(source, kind, rows, header, wanted)
+        width = max(map(len, rows))
+        check_cells(source, len(rows), width)
+        padded = (row + [None] * (width - len(row)) for row in rows)
+        return grid_table(source, kind, padded, header, wanted)
     if not any(isinstance(row, dict | list) for row in rows):
         return table_of(source, kind, {"1": rows}, unit="record", header=False)
     rows = [{} if row is None else row for row in rows]
@@ -128,25 +131,25 @@ def _annotations(task: Record) -> list[Record] | None:
 
 def _label_studio(source: str, tasks: list[Record]) -> Table:
     """A row for each task with one agreed answer, and a column for each question asked."""
-    verdicts = [_verdict(task) for task in tasks]
-    questions = list(dict.fromkeys(name for _, answers in verdicts for name in answers))
+    outcomes = [_consensus(task) for task in tasks]
+    questions = list(dict.fromkeys(name for _, answers in outcomes for name in answers))
     rows = []
-    for task, (_, answers) in zip(tasks, verdicts, strict=True):
+    for task, (_, answers) in zip(tasks, outcomes, strict=True):
         if len(questions) == 1:
             answers = {"label": answers.get(questions[0])}
         rows.append({"id": task.get("id"), **task.get("data", {}), **answers})
     table = table_of(source, "label studio", _columns(source, rows), unit="task")
-    skipped = Counter(fault for fault, _ in verdicts if fault)
+    skipped = Counter(reason for reason, _ in outcomes if reason)
     if set(skipped) == {"unlabelled"} and not questions:
         return table
-    kept = np.flatnonzero([not fault for fault, _ in verdicts])
-    notes = [f"Skipped {counted(count, f'{fault} task')}." for fault, count in skipped.items()]
+    kept = np.flatnonzero([not reason for reason, _ in outcomes])
+    notes = [f"Skipped {counted(count, f'{reason} task')}." for reason, count in skipped.items()]
     if not len(kept):
         raise UserError(f"{source} has no task with one agreed label. {' '.join(notes)}")
     return replace(table.take(kept), numbers=kept).noting(*notes)
 
 
-def _verdict(task: Record) -> tuple[str, dict[str, str | None]]:
+def _consensus(task: Record) -> tuple[str, dict[str, str | None]]:
     """Why the task cannot be used, or else its answer to each question."""
     annotations = _annotations(task) or []
     done = [one for one in annotations if not (one.get("was_cancelled") or one.get("skipped"))]

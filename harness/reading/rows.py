@@ -21,9 +21,12 @@ UNGROUPED = "no group, row "
 def read_texts(
     source: Any, columns: tuple[str, ...] = (), note: Callable[[str], object] | None = None
 ) -> list[str]:
-    """The texts of a file or frame, or its lines. `note` is told of all that is skipped.
+    """Read the texts of a file or DataFrame, or its lines.
 
-    `columns` are the dataset's text columns, which are taken if it has them.
+    Args:
+        source: A path, `PairedFiles`, or a pandas, Polars or Arrow table.
+        columns: The dataset's text columns, which are taken if the source has them.
+        note: Called with a sentence for each thing that is skipped or inferred.
     """
     table = read_table(source, wanted=columns)
     notes = list(table.notes)
@@ -33,10 +36,11 @@ def read_texts(
         except UserError:
             raise UserError(
                 f"{table.source} has the columns {listing(table.names)}, and which is the text is "
-                f"in doubt. Give it {listing(columns or ['text'])}, or no other column."
+                f"ambiguous. Give it {listing(columns or ['text'])}, or no other column."
             ) from None
         texts = _texts(table, chosen)
-        notes += [f"The text is taken from the column {chosen[0]!r}."] * (len(table.names) > 1)
+        if len(table.names) > 1:
+            notes.append(f"The text is taken from the column {chosen[0]!r}.")
     if note is not None:
         for sentence in notes:
             note(f"{Path(table.source).name}: {sentence}")
@@ -44,7 +48,12 @@ def read_texts(
 
 
 def named_texts(table: Table, columns: tuple[str, ...]) -> list[str] | None:
-    """Its texts, if it has all of the dataset's text `columns`, or else one named `text`."""
+    """The table's texts, or None if no column is named as the text.
+
+    Args:
+        table: As `read_table` returns it.
+        columns: The dataset's text columns. If any is missing, a column named `text` is taken.
+    """
     for names in (columns, ("text",)):
         if names and all(map(table.find, names)):
             return _texts(table, choose_text(table, names, set()))

@@ -32,7 +32,11 @@ NOT_SPLITS = {"csv", "data", "dataset", "file", "filename", "files", "folder", "
 
 
 def split_name(name: str) -> str:
-    """`dev` for `Validation` and the like. Any other name stays."""
+    """The standard name of a split: `dev` for `Validation` and the like.
+
+    Args:
+        name: As a file spells it. A name other than those of train, dev and test stays.
+    """
     return SPLIT_SPELLINGS.get(name.strip().casefold(), name.strip())
 
 
@@ -117,7 +121,7 @@ class SplitSources(Options):
 
 
 class FileSettings(Options):
-    """How bytes become a table. Each is found from the file where it is left out."""
+    """How bytes become a table. Each is detected from the file where it is left out."""
 
     format: Format | None = Field(
         default=None,
@@ -126,18 +130,17 @@ class FileSettings(Options):
     )
     separator: str | None = Field(
         default=None,
-        description="The character between fields. Default: comma, tab, `;` or `|`, as found.",
+        description="The character between fields. Default: comma, tab, `;` or `|`, detected.",
     )
     quote: str | None = Field(
-        default=None, description='The character around fields, or "" for none. Default: as found.'
+        default=None, description='The character around fields, or "" for none. Default: detected.'
     )
     encoding: str | None = Field(
         default=None,
-        description="Such as `utf-8` or `shift_jis`. Default: UTF-8, UTF-16, Windows-1252, "
-        "Windows-1251 or GB18030, as found.",
+        description="Such as `utf-8` or `shift_jis`. Default: detected.",
     )
     header: bool | None = Field(
-        default=None, description="Whether a row of column names comes first. Default: as found."
+        default=None, description="Whether a row of column names comes first. Default: detected."
     )
     sheet: str | None = Field(
         default=None,
@@ -170,10 +173,10 @@ class RowSettings(Options):
     text: Several = Field(
         default=(),
         description="The text column, or several to join with a space: by name, or by number "
-        "from 1. Default: inferred where there is no doubt.",
+        "from 1. Default: inferred where unambiguous.",
     )
     label: Column | None = Field(
-        default=None, description="The label column. Default: inferred where there is no doubt."
+        default=None, description="The label column. Default: inferred where unambiguous."
     )
     labels: dict[str, str] = Field(
         default={},

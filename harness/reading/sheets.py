@@ -1,4 +1,4 @@
-"""Workbooks, and any other grid of cells."""
+"""Excel workbooks."""
 
 import io
 import re
@@ -7,34 +7,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ..support.errors import UserError, listing, nearest
-from .delimited import without_repeated_header
-from .header import SAMPLE_ROWS, filled, find_layout, named_row
+from .grid import grid_table
+from .header import filled, named_row, sample_of
 from .limits import check_cells, check_size
 from .settings import Column, FileSettings
-from .table import Table, as_strings, as_text
+from .table import Table
 
 LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 # Where a workbook has this many rows on a sheet, that sheet is not a cover or a note.
 TABLE_ROWS = 3
-
-
-def grid_table(
-    source: str, kind: str, rows: list[list[Any]], header: bool | None, wanted: Sequence[Column]
-) -> Table:
-    width = max(map(len, rows), default=0)
-    check_cells(source, len(rows), width)
-    layout = find_layout(source, _top(rows), header, wanted)
-    body = rows[layout.start :]
-    names = [str(at) for at in range(1, width + 1)]
-    if layout.names is not None:
-        names = (layout.names + [""] * width)[:width]
-    data = [as_strings([row[at] if at < len(row) else None for row in body]) for at in range(width)]
-    places = np.arange(len(body)) + layout.start + 1
-    table = Table(source, kind, names, data, places, header=layout.names is not None)
-    return without_repeated_header(table.noting(*layout.notes))
 
 
 def read_workbook(
@@ -68,12 +50,8 @@ def read_workbook(
     return replace(table, details={"sheet": name})
 
 
-def _top(rows: list[list[Any]]) -> list[list[str]]:
-    return [list(map(as_text, row)) for row in rows[:SAMPLE_ROWS]]
-
-
 def _data_sheet(source: str, sheets: dict[str, list[list[Any]]], wanted: Sequence[Column]) -> str:
-    tops = {name: _top(rows) for name, rows in sheets.items() if rows}
+    tops = {name: sample_of(rows) for name, rows in sheets.items() if rows}
     if not tops:
         raise UserError(f"{source} has no rows of data.")
     tables = [n for n, top in tops.items() if sum(filled(row) > 1 for row in top) >= TABLE_ROWS]

@@ -11,7 +11,7 @@ import tomli_w
 
 from ..support.errors import UserError, listing
 from .assembly import Reading, read_splits
-from .lines import partner
+from .lines import labels_file_of
 from .settings import SPLIT_SPELLINGS, FileSettings, RowSettings
 from .table import Table
 
@@ -68,14 +68,14 @@ def draft(
 
 def _by_split(paths: list[Path]) -> dict[str, Path]:
     """Each file under the split that its name or folder says, train first."""
-    labels = set(map(partner, paths))
+    labels = set(map(labels_file_of, paths))
     paths = [path for path in dict.fromkeys(paths) if path not in labels]
     if len(paths) == 1:
         return {"path": paths[0]}
     found: dict[str, Path] = {}
     for path in paths:
-        said = _splits_in(path.name) or _splits_in(path.resolve().parent.name)
-        name = said.pop() if len(said) == 1 else _slug(_stem(path))
+        named = _splits_in(path.name) or _splits_in(path.resolve().parent.name)
+        name = named.pop() if len(named) == 1 else _slug(_stem(path))
         name = _slug(_stem(path)) if name in found and name != "train" else name
         if name in found:
             raise UserError(f"Both {found[name]} and {path} would be {name!r}. Rename one.")

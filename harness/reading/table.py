@@ -4,7 +4,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -18,12 +18,12 @@ from ..support.errors import UserError, listing, nearest
 from ..wording import counted
 from .settings import Column
 
-_HALF_PAIR = re.compile("[\ud800-\udfff]")
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _compose = partial(unicodedata.normalize, "NFC")
 
 
 def name_key(name: str) -> str:
-    """What the spellings of one column's name share: `Review Text ` and `review_text`."""
+    """A column name, normalised so that `Review Text ` and `review_text` are equal."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
@@ -91,7 +91,7 @@ class Table:
         return [value.strip() for value in values]
 
     def texts(self, name: str) -> list[str]:
-        """The column without outer spaces, and with one form of line end and of accent."""
+        """The column without outer spaces, and with `\\n` line ends, in Unicode NFC."""
         cells = pc.ascii_trim(self.cells(name), " ")
         if "encoding" not in self.details or self.format.startswith(("json", "label")):
             cells = pc.replace_substring(pc.replace_substring(cells, "\r\n", "\n"), "\r", "\n")
@@ -116,24 +116,23 @@ class Table:
         numbers = None if self.numbers is None else self.numbers[rows]
         return replace(self, data=data, places=self.places[rows], numbers=numbers)
 
+    def without(self, rows: NDArray[np.int64], note: str) -> "Table":
+        """Drop these rows, and add `note` if there are any."""
+        return self.take(np.delete(np.arange(len(self)), rows)).noting(note) if len(rows) else self
+
     def rows_where(self, test: Callable[[str, pa.ChunkedArray], Any]) -> NDArray[np.int64]:
         """The rows that pass in every column. Small columns go first, and rule most rows out."""
         columns = zip(self.names, self.data, strict=True)
-        rows = None
+        rows = np.arange(len(self))
         for name, column in sorted(columns, key=lambda pair: getattr(pair[1], "nbytes", 0)):
-            if rows is None:
-                rows = np.flatnonzero(test(name, as_strings(column)))
-            elif len(rows):
+            if len(rows):
                 rows = rows[np.asarray(test(name, as_strings(_picked(column, rows))))]
-        return np.arange(len(self)) if rows is None else rows
+        return rows
 
-    def tidied(self) -> "Table":
+    def without_blanks(self) -> "Table":
         """Without the rows that are wholly empty, or the empty columns that have no name."""
         empty = self.rows_where(lambda name, cells: _blank(cells))
-        table = self
-        if len(empty):
-            table = self.take(np.delete(np.arange(len(self)), empty))
-            table = table.noting(f"Skipped {counted(len(empty), 'empty row')}.")
+        table = self.without(empty, f"Skipped {counted(len(empty), 'empty row')}.")
         if not len(table):
             raise UserError(f"{self.source} has no rows of data.")
         names, data = [], []
@@ -181,13 +180,13 @@ def as_strings(column: Any) -> pa.ChunkedArray:
     return pc.fill_null(column.cast(pa.large_string()), "")
 
 
-def _from_python(values: Iterable[Any]) -> pa.ChunkedArray:
-    texts = list(map(as_text, values))
+def _from_python(values: list[Any]) -> pa.ChunkedArray:
+    texts = values if set(map(type, values)) == {str} else list(map(as_text, values))
     try:
         return pa.chunked_array([texts], pa.large_string())
     except UnicodeEncodeError:
-        # An export that cuts a text in the middle of an emoji leaves half a surrogate pair.
-        return _from_python(_HALF_PAIR.sub("\ufffd", text) for text in texts)
+        # An export that cuts a text in the middle of an emoji leaves a lone surrogate.
+        return _from_python([_LONE_SURROGATE.sub("\ufffd", text) for text in texts])
 
 
 def _picked(column: Any, rows: NDArray[np.int64]) -> Any:

@@ -1,4 +1,4 @@
-"""Answers that another system wrote to files."""
+"""Predictions that another system wrote to files."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ class PredictionsOptions(reading.FileSettings, reading.SplitSources):
 
 
 @dataclass(frozen=True)
-class Answers:
+class PredictionFile:
     """One file. Its labels are the corpus's where it uses the values of the corpus's files."""
 
     table: "reading.Table"
@@ -76,9 +76,9 @@ class Answers:
         return np.array(found, dtype=np.int64)
 
 
-def read_answers(
+def read_predictions(
     split: str, options: PredictionsOptions, labels: tuple[str, ...], aliases: Mapping[str, str]
-) -> Answers:
+) -> PredictionFile:
     wanted = (*PREDICTION_NAMES, *(f"p_{name}" for name in (*labels, *aliases, *NUMBERED)))
     table = _one_fit(reading.read_table(options.sources()[split], options, wanted), split)
     scores = {name: found[1] for name in table.names if (found := SCORE_NAME.fullmatch(name))}
@@ -92,7 +92,7 @@ def read_answers(
     columns = {names[label]: _numbers(table, name) for name, label in scores.items()}
     if len(columns) < len(scores):
         raise harness.UserError(f"{table.source} has two `p_` columns for one label. Remove one.")
-    return Answers(
+    return PredictionFile(
         table,
         [name for name in table.names if name != answer and name not in scores],
         None if values is None else [names[value] for value in values],
@@ -175,7 +175,7 @@ class Predictions(harness.Classifier[PredictionsOptions]):
     def __init__(self, options: PredictionsOptions, context: harness.Context) -> None:
         super().__init__(options, context)
         self.files = {
-            split: read_answers(split, options, context.labels, context.aliases)
+            split: read_predictions(split, options, context.labels, context.aliases)
             for split in options.sources()
         }
         columns = [name for answers in self.files.values() for name in answers.probabilities]
@@ -205,10 +205,10 @@ def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Tra
         if split not in dataset.splits:
             hint = harness.nearest(split, dataset.splits)
             raise harness.UserError(f"The dataset has no split {split!r}. {hint}")
-        answers = read_answers(split, options, dataset.labels, dataset.aliases)
+        answers = read_predictions(split, options, dataset.labels, dataset.aliases)
         used = answers.positions(split, dataset.splits[split].ids)
-        _check_rival_ids(answers, split, dataset)
-        _check_spare_rows(answers, used, split, dataset)
+        _check_ambiguous_ids(answers, split, dataset)
+        _check_extra_rows(answers, used, split, dataset)
         _check_texts(answers, used, split, dataset)
         names += answers.names()
     return harness.Traits(
@@ -221,7 +221,7 @@ def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Tra
     )
 
 
-def _check_rival_ids(answers: Answers, split: str, dataset: harness.Dataset) -> None:
+def _check_ambiguous_ids(answers: PredictionFile, split: str, dataset: harness.Dataset) -> None:
     """Where both numberings fit, only the texts can show which one the file uses."""
     column, table = dataset.rival_ids, answers.table
     ambiguous = column and answers.own_ids(dataset.splits[split].ids)
@@ -234,7 +234,7 @@ def _check_rival_ids(answers: Answers, split: str, dataset: harness.Dataset) -> 
 
 
 def _check_texts(
-    answers: Answers, used: NDArray[np.int64], split: str, dataset: harness.Dataset
+    answers: PredictionFile, used: NDArray[np.int64], split: str, dataset: harness.Dataset
 ) -> None:
     """Texts may have been cleaned on the way, but none may be another row's."""
     if (theirs := reading.named_texts(answers.table.take(used), dataset.text_columns)) is None:
@@ -251,30 +251,30 @@ def _check_texts(
         )
 
 
-def _check_spare_rows(
-    answers: Answers, used: NDArray[np.int64], split: str, dataset: harness.Dataset
+def _check_extra_rows(
+    answers: PredictionFile, used: NDArray[np.int64], split: str, dataset: harness.Dataset
 ) -> None:
     """Further answers may only be for rows of the same file: other splits', or skipped ones."""
     ids = dataset.splits[split].ids
     if len(answers.table) == len(ids):
         return
     own = answers.own_ids(ids) or []
-    kin = {*dataset.made, "train"} if dataset.made else set()
-    known = {key for name in kin & {*dataset.splits} for key in dataset.splits[name].ids}
-    known = known if split in kin else set(ids)
+    related = {*dataset.made, "train"} if dataset.made else set()
+    known = {key for name in related & {*dataset.splits} for key in dataset.splits[name].ids}
+    known = known if split in related else set(ids)
     last = max((int(key) for key in known if key.isdecimal()), default=-1)
-    spare = [own[row] for row in np.delete(np.arange(len(own)), used)]
-    if strange := [k for k in spare if k not in known and not (k.isdecimal() and int(k) < last)]:
+    extra = [own[row] for row in np.delete(np.arange(len(own)), used)]
+    if unknown := [k for k in extra if k not in known and not (k.isdecimal() and int(k) < last)]:
         raise harness.UserError(
             f"{answers.table.source} has {len(own):,} rows, and {split} has {len(ids):,}. The "
-            f"dataset has no ids such as {harness.listing(strange[:3])}. Check that the file is "
+            f"dataset has no ids such as {harness.listing(unknown[:3])}. Check that the file is "
             "for this split and counts rows from 0, and remove the rows that are not."
         )
 
 
 @harness.hookimpl
 def harness_classifiers() -> list[harness.ClassifierPlugin]:
-    summary = "Answers from any other system, read from a file for each split."
+    summary = "Predictions from any other system, read from a file for each split."
     return [
         harness.ClassifierPlugin("predictions", summary, Predictions, PredictionsOptions, traits)
     ]

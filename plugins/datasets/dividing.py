@@ -1,4 +1,4 @@
-"""Divides rows that came as one lot: 80/10/10, or into folds where they are few."""
+"""Splits rows that came in one file: 80/10/10, or into folds where they are few."""
 
 from dataclasses import replace
 

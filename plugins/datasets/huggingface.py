@@ -28,13 +28,13 @@ class HuggingFaceOptions(DividingOptions):
 
 
 def load(options: HuggingFaceOptions) -> harness.Dataset:
-    parts = _chosen(_fetch(options), options)
-    lone = list(parts) == ["train"]
+    splits = _chosen(_fetch(options), options)
+    lone = list(splits) == ["train"]
     if options.split is not None and not lone:
         raise harness.UserError(f"split: {options.path} has splits already. Remove `split`.")
-    tables = {name: _arrow(part) for name, part in parts.items()}
+    tables = {name: _arrow(split) for name, split in splits.items()}
     read = reading.read_splits(tables, options, by_column=lone)
-    info = next(iter(parts.values())).info
+    info = next(iter(splits.values())).info
     on_hub = isinstance(options.path, str)
     about = harness.About(
         title=str(options.path) if on_hub else Path(options.path).name,
@@ -86,9 +86,10 @@ def _chosen(found: dict[str, Any], options: HuggingFaceOptions) -> dict[str, Any
     return {ours: found[names[ours]] for ours in sorted(names, key=lambda name: name != "train")}
 
 
-def _arrow(part: Any) -> Any:
+def _arrow(split: Any) -> Any:
     """The rows as an Arrow table, whose metadata holds the `ClassLabel` names."""
-    return part.with_format("arrow")[:].replace_schema_metadata(part.features.arrow_schema.metadata)
+    metadata = split.features.arrow_schema.metadata
+    return split.with_format("arrow")[:].replace_schema_metadata(metadata)
 
 
 @harness.hookimpl

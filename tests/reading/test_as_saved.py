@@ -44,6 +44,7 @@ SAME = {
     "spaces after commas": joined(
         "label, text", *(f'{b}, "{a.replace(chr(34), 2 * chr(34))}"' for a, b in ROWS)
     ),
+    "spaces after closing quotes": as_csv(quoting=1).replace('",', '" ,').replace('"\n', '"  \n'),
     "two files joined": joined(HEADER, *LINES[:4], HEADER, *LINES[4:]),
     "a total": CLEAN + ",8\n",
 }
@@ -59,7 +60,7 @@ def test_reads_as_the_clean_file(tmp_path, change):
 @pytest.mark.parametrize(
     ("change", "note"),
     [
-        ("Windows-1252", "encoding was found to be cp1252"),
+        ("Windows-1252", "encoding was detected as cp1252"),
         ("export details", "Skipped 2 rows above the header"),
         ("empty rows", "Skipped 4 empty rows"),
         ("two files joined", "Skipped 1 repeat of the header"),
@@ -128,6 +129,15 @@ def test_a_tab_file_that_pandas_quoted(tmp_path):
 def test_older_encodings_are_found(tmp_path, encoding, text):
     rows = [(f"{text} {at}", "ab"[at % 2]) for at in range(10)]
     assert rows_in(load(write(tmp_path / "a.csv", as_csv(rows).encode(encoding)))) == rows
+
+
+@pytest.mark.parametrize("inside", [", ", '" ', ",a\n"])
+def test_quoting_that_starts_far_below_the_sample(tmp_path, inside):
+    rows = [(f"row{inside if at > 5000 else ' '}number {at}", "ab"[at % 2]) for at in range(9000)]
+    path = write(tmp_path / "a.csv", as_csv(rows))
+    assert rows_in(load(path, folds=2)) == rows
+    with pytest.raises(UserError, match="row 9,002 has 3 fields"):
+        load(write(path, as_csv(rows) + "one, too many,a\n"))
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])

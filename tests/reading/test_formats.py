@@ -181,8 +181,8 @@ def test_a_file_that_was_cut_off_is_named(tmp_path, form):
         load(path)
 
 
-def test_limit_on_unpacked_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "ANY_PACKING_BYTES", 1 << 20)
+def test_limit_on_decompressed_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "ANY_RATIO_BYTES", 1 << 20)
     with pytest.raises(UserError, match="holds more than 1 MiB"):
         load(write(tmp_path / "a.csv.gz", gzip.compress(b"a,b\n" * (1 << 19))))
 

@@ -1,0 +1,66 @@
+"""From a file to its bytes, and from those to UTF-8 with `\\n` line ends."""
+
+import bz2
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import chardet
+
+from ..support.errors import UserError
+from .limits import check_size
+
+OPENERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+CHUNK_BYTES = 16 << 20
+
+
+def suffix_of(path: Path) -> str:
+    """`.csv` for `Tickets.CSV.gz`."""
+    compressed = path.suffix.lower() in OPENERS
+    return (path.with_suffix("") if compressed else path).suffix.lower()
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, decompressed."""
+    try:
+        size = path.stat().st_size
+        check_size(path, size, size)
+        opener = OPENERS.get(path.suffix.lower())
+        if opener is None:
+            return path.read_bytes()
+        chunks: list[bytes] = []
+        with opener(path) as file:
+            while chunk := file.read(CHUNK_BYTES):
+                chunks.append(chunk)
+                check_size(path, sum(map(len, chunks)), size)
+        return b"".join(chunks)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        cause = getattr(error, "strerror", None) or f"it cannot be decompressed ({error})"
+        raise UserError(f"Cannot read {path}: {cause}.") from None
+
+
+def as_utf8(path: Path, data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """`data` in UTF-8 without a byte-order mark, and the encoding that it was in."""
+    if encoding is None:
+        detected = chardet.detect(
+            data,
+            max_bytes=len(data) or 1,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            prefer_superset=True,
+            compat_names=False,
+        )
+        encoding = detected["encoding"] or "utf-8"
+    try:
+        utf8 = data.decode(encoding).removeprefix("\ufeff").encode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(
+            f"{path}, line {line:,}: this is not {encoding} text. Save the file as UTF-8, or set "
+            "`encoding`, or `format` if it is not a text file."
+        ) from None
+    # ASCII is reported as UTF-8, whichever superset of it was used.
+    encoding = "utf-8" if utf8 == data else encoding
+    return utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), encoding
