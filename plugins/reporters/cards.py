@@ -11,6 +11,7 @@ from .content.scores import splits_of
 from .document import Section, as_markdown
 
 TASK = "text-classification"
+TUNED_NOTE = " (tuned on this split)"
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 
 Runs = list[tuple[DatasetResult, ClassifierResult]]
@@ -41,7 +42,7 @@ def _metadata(name: str, runs: Runs) -> str:
             dataset_name=one_line(data.about.title or data.name),
             dataset_split=one_line(split),
             metric_type=one_line(metric),
-            metric_name=one_line(metric) + " (tuned on this split)" * model.splits[split].tuned,
+            metric_name=one_line(metric + (TUNED_NOTE if model.splits[split].tuned else "")),
             metric_value=round(score.value, 6),
         )
         for data, model in runs

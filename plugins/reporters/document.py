@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import harness
 from harness.results import Estimate
-from harness.wording import shorten
+from harness.wording import bounds, number, shorten
 
-from .formatting import backticks, interval, markdown_code, markdown_text, number
+from .formatting import ABSENT, backticks, markdown_code, markdown_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,10 +25,13 @@ class Cell:
     """From 0 to 1: how strongly the page tints it, so that the worst stand out."""
 
 
+Row = Sequence[Cell | str]
+
+
 @dataclass(frozen=True)
 class Table:
     head: Sequence[str]
-    rows: Sequence[Sequence[Cell | str]]
+    rows: Sequence[Row]
     align: str = "l"
     """For each column, `l` for a name, `t` for running text or `r`; any further ones are `r`."""
     note: str = ""
@@ -44,9 +47,9 @@ class Table:
     def alignments(self) -> str:
         return self.align.ljust(len(self.head), "r")
 
-    def without_blank_columns(self, blank: str) -> Table:
-        """This table less the columns that hold nothing but `blank`."""
-        kept = [i for i in range(len(self.head)) if any(row[i] != blank for row in self.rows)]
+    def without_blank_columns(self) -> Table:
+        """This table without the columns that hold only dashes."""
+        kept = [i for i in range(len(self.head)) if any(row[i] != ABSENT for row in self.rows)]
         return replace(
             self,
             head=[self.head[i] for i in kept],
@@ -110,8 +113,11 @@ def score_cell(
     strong: bool = False,
     tags: Sequence[str] = (),
 ) -> Cell:
-    value = number(score.value, digits, signed=signed)
-    return Cell(value, interval(score, digits, signed=signed), tags, strong)
+    return Cell(number(score.value, digits, signed), bounds(score, digits, signed), tags, strong)
+
+
+def tag_if(condition: bool, tag: str) -> list[str]:
+    return [tag] if condition else []
 
 
 def quote(text: str) -> Cell:

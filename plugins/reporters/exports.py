@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 import harness
 from harness.results import METRIC_COLUMNS, DatasetResult
 
+from .content.scores import scored
+
 # Larger tables are no use in a spreadsheet, and the Parquet files beside them hold the same.
-MOST_ROWS = 200_000
+MAX_ROWS = 200_000
 
 
 def write_json(results: harness.Results, destination: harness.Destination) -> None:
@@ -27,12 +29,12 @@ def write_csv(results: harness.Results, destination: harness.Destination) -> Non
     for data in results.datasets:
         name, rows = harness.file_name(data.name), results.table(data.name)
         for split, info in data.splits.items():
-            if info.rows <= MOST_ROWS:
+            if info.rows <= MAX_ROWS:
                 part = _where(rows, split).drop_columns("split")
                 _write_table(folder / "splits" / name / f"{harness.file_name(split)}.csv", part)
-        for model in filter(lambda model: not model.failure, data.classifiers):
+        for model in scored(data):
             table = results.table(data.name, model.name)
-            if 0 < len(table) <= MOST_ROWS:
+            if 0 < len(table) <= MAX_ROWS:
                 file = f"{harness.file_name(model.name)}.csv"
                 _write_table(folder / "predictions" / name / file, table)
             _write_submissions(folder / "submissions" / name, data, model.name, table)
@@ -50,15 +52,17 @@ def _write_submissions(folder: Path, data: DatasetResult, model: str, table: pa.
     for split, info in data.splits.items():
         # The first seed's rows come first.
         if info.label_counts is None and len(rows := _where(table, split).slice(0, info.rows)):
-            answers = [form.values.get(label, label) for label in rows["prediction"].to_pylist()]
+            predictions = [
+                form.values.get(label, label) for label in rows["prediction"].to_pylist()
+            ]
             ids = rows["id"].to_pylist()
             suffix = ".tsv" if form.separator == "\t" else ".csv"
             # It must be exact, so with a formula in it, it gets a name that no spreadsheet opens.
-            if any(harness.spreadsheet_safe(cell) != cell for cell in {*ids, *answers}):
+            if any(harness.spreadsheet_safe(cell) != cell for cell in {*ids, *predictions}):
                 suffix += ".txt"
             _write_exactly(
                 folder / f"{harness.file_name(model)}.{harness.file_name(split)}{suffix}",
-                [(form.id_column, form.prediction_column), *zip(ids, answers, strict=True)],
+                [(form.id_column, form.prediction_column), *zip(ids, predictions, strict=True)],
                 form.separator,
             )
 

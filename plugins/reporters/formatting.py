@@ -3,11 +3,10 @@
 import re
 from math import floor, log10
 
-from harness.results import Check, Estimate
-from harness.wording import one_line
+from harness.results import Check
+from harness.wording import number, one_line
 
 ABSENT = "–"
-UNDEFINED = "undefined"
 
 # An underscore between letters or digits is never emphasis, so `macro_f1` stays readable.
 _MARKUP = re.compile(r"[\\`*>|&~$#{}]|<(?! )|(?<![^\W_])_|_(?![^\W_])")
@@ -16,49 +15,27 @@ _BRACKET = re.compile(r"\[(?![-+−\d.,% ]{3,}\](?![(:\[]))")
 _BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=](?!\d)))")
 
 
-def number(value: float | None, digits: int = 4, *, signed: bool = False) -> str:
-    """`0.8361`, or `+0.0120` if signed. What rounds to zero has no sign."""
-    if value is None:
-        return UNDEFINED
-    if round(value, digits) == 0:
-        return f"{0:.{digits}f}"
-    return f"{value:{'+' if signed else ''},.{digits}f}".replace("-", "−")
-
-
-def interval(score: Estimate, digits: int = 4, *, signed: bool = False) -> str:
-    """`[0.8161, 0.8542]`, or nothing where there is no interval."""
-    if score.low is None or score.high is None:
-        return ""
-    low, high = (number(end, digits, signed=signed) for end in (score.low, score.high))
-    return f"[{low}, {high}]"
-
-
-def estimate(score: Estimate, digits: int = 4, *, signed: bool = False) -> str:
-    """`0.8361 [0.8161, 0.8542]`."""
-    value = number(score.value, digits, signed=signed)
-    return f"{value} {interval(score, digits, signed=signed)}".rstrip()
-
-
-def cut_off(probability: float) -> str:
+def threshold_text(probability: float) -> str:
     """A threshold to type in: near 0 or 1 it keeps the digits that tell it from them."""
-    room = min(probability, 1 - probability)
-    return number(probability, max(4, 2 - floor(log10(room))) if room > 0 else 4)
+    margin = min(probability, 1 - probability)
+    return number(probability, max(4, 2 - floor(log10(margin))) if margin > 0 else 4)
 
 
-def percent(share: float | None, digits: int = 1) -> str:
-    return UNDEFINED if share is None else f"{share:.{digits}%}"
+def optional(value: float | None, digits: int = 4) -> str:
+    """A number, or a dash where it does not apply."""
+    return ABSENT if value is None else number(value, digits)
 
 
 def count(value: int | None) -> str:
     return ABSENT if value is None else f"{value:,}"
 
 
-def rough(value: float | None) -> str:
+def significant_digits(value: float | None) -> str:
     """Three significant digits and no exponent: `12,300`, `0.0456`."""
     if not value:
         return ABSENT if value is None else "0"
     digits = 2 - floor(log10(abs(value)))
-    return f"{round(value, digits):,.{max(digits, 0)}f}".replace("-", "−")
+    return number(round(value, digits), max(digits, 0))
 
 
 def duration(seconds: float | None) -> str:
@@ -71,7 +48,7 @@ def duration(seconds: float | None) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
-def described(check: Check) -> str:
+def check_summary(check: Check) -> str:
     return f"{check.classifier}, {check.name}: {check.message}"
 
 
@@ -88,6 +65,6 @@ def markdown_code(text: str) -> str:
     return f"{fence} {line} {fence}" if line else ""
 
 
-def backticks(text: str, least: int) -> str:
+def backticks(text: str, min_length: int) -> str:
     """A fence that no run of backticks in `text` can close."""
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "`" * max([min_length, *(len(run) + 1 for run in re.findall("`+", text))])

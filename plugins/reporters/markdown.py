@@ -8,9 +8,9 @@ from .content import diagnostics, scores
 from .content.comparison import comparison_blocks
 from .document import Block, Bullets, Code, Section, as_markdown
 
-SHOWN_METRICS = 4
-SHOWN_FINDINGS = 5
-SHOWN_ROWS = 5
+MAX_METRICS = 4
+MAX_FINDINGS = 5
+MAX_ROWS = 5
 
 
 def write_summary(results: Results, destination: harness.Destination) -> None:
@@ -26,17 +26,17 @@ def write_summary(results: Results, destination: harness.Destination) -> None:
 def _dataset(results: Results, data: DatasetResult) -> list[Block]:
     blocks: list[Block] = [" ".join(scores.verdict(data))]
     if split := data.headline:
-        blocks.append(scores.leaderboard(results, data, split, data.metrics[:SHOWN_METRICS], 3))
+        blocks.append(scores.leaderboard(results, data, split, data.metrics[:MAX_METRICS], 3))
     if checks := data.diagnostics.checks:
         passed = sum(check.passed for check in checks)
         blocks.append(f"{passed:,} of {counted(len(checks), 'check')} passed.")
-    alerts = diagnostics.faults(data) + diagnostics.worst_findings(data, SHOWN_FINDINGS)
+    alerts = diagnostics.faults(data) + diagnostics.worst_findings(data, MAX_FINDINGS)
     attention = Bullets([f"{alert.title}: {alert.text}" for alert in alerts])
     return [*blocks, Section("Needs attention", [attention])]
 
 
 def write_comparison(comparison: RunComparison, destination: harness.Destination) -> None:
-    blocks = [" ".join(comparison.verdict), *comparison_blocks(comparison, SHOWN_ROWS)]
+    blocks = [" ".join(comparison.verdict), *comparison_blocks(comparison, MAX_ROWS)]
     _write(Section("Comparison of two runs", blocks), "comparison.md", destination)
 
 

@@ -6,13 +6,14 @@ from rich.text import Text
 
 import harness
 from harness.results import DatasetComparison, DatasetResult, RunComparison
-from harness.wording import counted, one_line
+from harness.wording import bounds, counted, number, one_line
 
-from . import formatting as fmt
+from .content.diagnostics import SERIOUS
+from .formatting import check_summary, count
 
 FURTHER_METRICS = 3
-FINDINGS = 3
-EXAMPLES = 3
+MAX_FINDINGS = 3
+MAX_EXAMPLES = 3
 
 
 def _text(text: str, style: str = "") -> Text:
@@ -52,9 +53,9 @@ def _leaderboard(console: Console, data: DatasetResult, split: str) -> None:
         style = "bold" if name == ranking.leader else ""
         table.add_row(
             _text(name, style),
-            Text(fmt.number(scores[first].value), style),
-            Text(fmt.interval(scores[first]), "dim"),
-            *(fmt.number(scores[metric].value) for metric in others),
+            Text(number(scores[first].value), style),
+            Text(bounds(scores[first]), "dim"),
+            *(number(scores[metric].value) for metric in others),
             "unverified" if name in ranking.unverified else standing,
         )
     heading = f"{data.name}, {split}: {counted(data.splits[split].rows, 'row')}"
@@ -63,15 +64,15 @@ def _leaderboard(console: Console, data: DatasetResult, split: str) -> None:
 
 
 def _problems(console: Console, data: DatasetResult) -> None:
-    worst = [finding for finding in data.diagnostics.findings if finding.severity >= 0.5]
-    lines = [_text(f"! {finding.text}", "yellow") for finding in worst[:FINDINGS]]
+    worst = [finding for finding in data.diagnostics.findings if finding.severity >= SERIOUS]
+    lines = [_text(f"! {finding.text}", "yellow") for finding in worst[:MAX_FINDINGS]]
     lines += [
         _text(f"FAILED {model.name}: {model.failure.message}", "red")
         for model in data.classifiers
         if model.failure
     ]
     if checks := data.diagnostics.checks:
-        lines += [_text(f"CHECK FAILED {fmt.described(c)}", "red") for c in checks if not c.passed]
+        lines += [_text(f"CHECK FAILED {check_summary(c)}", "red") for c in checks if not c.passed]
         lines.append(_text(f"{sum(c.passed for c in checks)} of {len(checks)} checks passed."))
     if lines:
         console.print("", *lines, sep="\n")
@@ -89,11 +90,14 @@ def _changes(console: Console, data: DatasetComparison) -> None:
     table = _table("classifier", "base", "new", "difference", "broken", "fixed", "outcome")
     for change in data.classifiers:
         main = change.differences[0]
+        difference = main.difference
         table.add_row(
             _text(change.name),
-            *(fmt.number(main.base), fmt.number(main.new)),
-            Text(fmt.estimate(main.difference, signed=True)),
-            *(fmt.count(change.broken.count), fmt.count(change.fixed.count)),
+            number(main.base),
+            number(main.new),
+            Text(f"{number(difference.value, signed=True)} {bounds(difference, signed=True)}"),
+            count(change.broken.count),
+            count(change.fixed.count),
             Text(change.outcome, {"regressed": "red", "improved": "green"}.get(change.outcome, "")),
         )
     heading = f"{data.name}, {data.split}: {data.metric} on {counted(data.rows, 'row')}"
@@ -101,8 +105,10 @@ def _changes(console: Console, data: DatasetComparison) -> None:
     for name, reason in data.failed.items():
         console.print(_text(f"FAILED {name}: {reason}", "red"))
     for change in data.classifiers:
+        if change.outcome not in ("regressed", "improved"):
+            continue
         for kind, rows in (("broke", change.broken), ("fixed", change.fixed)):
-            for row in rows.examples[: EXAMPLES * (change.outcome in ("regressed", "improved"))]:
+            for row in rows.examples[:MAX_EXAMPLES]:
                 line = f"  {change.name} {kind} row {row.id} ({row.base} -> {row.new}): {row.text}"
                 console.print(_text(line, "dim"), no_wrap=True, overflow="ellipsis")
 

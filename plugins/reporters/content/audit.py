@@ -1,21 +1,22 @@
 """A dataset's description, its splits and its audit."""
 
 from harness.results import Audit, DatasetResult, Overlap, RowRef
-from harness.wording import counted, p_value, series
+from harness.wording import counted, number, p_value, percent, series
 
-from ..document import Block, Bullets, Cell, Facts, Section, Table, quote, score_cell
-from ..formatting import ABSENT, count, number, percent
-from .model import FEW_CLASSES, MOST_CLASSES
-from .scores import metric_cell, scored
+from ..document import Block, Bullets, Cell, Facts, Row, Section, Table, quote, score_cell, tag_if
+from ..formatting import ABSENT, count
+from .model import FEW_CLASSES, MAX_CLASSES
+from .scores import has_metric, scored
 
-SHOWN_SUSPECTS = 50
+MAX_SUSPECTS = 50
 
 
 def about(data: DatasetResult) -> list[Block]:
+    few = len(data.labels) <= FEW_CLASSES
     facts = [
         ("Dataset", data.about.title or data.name),
         ("About", data.about.description),
-        ("Classes", _class_list(data)),
+        ("Classes", ", ".join(data.labels) if few else count(len(data.labels))),
         ("Positive class", data.positive),
         ("Terms", data.about.terms),
         ("Citation", data.about.citation),
@@ -24,46 +25,47 @@ def about(data: DatasetResult) -> list[Block]:
     return [Facts(facts), Bullets(data.notes)]
 
 
-def _class_list(data: DatasetResult) -> str:
-    return ", ".join(data.labels) if len(data.labels) <= FEW_CLASSES else count(len(data.labels))
-
-
 def splits(data: DatasetResult) -> Table:
     audit = data.diagnostics.audit
     rows = [
         [
-            *(name, count(info.rows), count(info.groups)),
+            name,
+            count(info.rows),
+            count(info.groups),
             "made by the harness" if info.made else "as given",
             ABSENT if info.label_counts is not None else "unlabelled: predictions only",
-            *(count(audit.empty.get(name)), count(audit.cut_off.get(name))),
+            count(audit.empty.get(name)),
+            count(audit.cut_off.get(name)),
         ]
         for name, info in data.splits.items()
     ]
     head = ["Split", "Rows", "Groups", "Origin", "Labels", "Empty texts", "Texts cut off"]
     note = f"Scores are pooled over {data.folds} cross-validation folds." if data.folds else ""
-    return Table(head, rows, "lrrll", note).without_blank_columns(ABSENT)
+    return Table(head, rows, "lrrll", note).without_blank_columns()
 
 
-def balance(data: DatasetResult) -> Table:
-    labelled = {name: info for name, info in data.splits.items() if info.label_counts}
-    rows: list[list[Cell | str]] = []
-    for label in data.labels[:MOST_CLASSES] if labelled else []:
-        counts = [((i.label_counts or {}).get(label, 0), i.rows) for i in labelled.values()]
-        rows.append([label, *(Cell(count(n), percent(n / total)) for n, total in counts)])
-    note = f"The first {len(rows)} of {len(data.labels):,} classes."
-    return Table(["Class", *labelled], rows, note=note * (len(rows) < len(data.labels)), fold=8)
+def _balance(data: DatasetResult) -> Table:
+    counts = {name: info.label_counts for name, info in data.splits.items() if info.label_counts}
+    rows: list[Row] = []
+    for label in data.labels[:MAX_CLASSES] if counts else []:
+        shares = [(counts[split].get(label, 0), data.splits[split].rows) for split in counts]
+        rows.append([label, *(Cell(count(n), percent(n / total, 1)) for n, total in shares)])
+    partial = len(rows) < len(data.labels)
+    note = f"The first {len(rows)} of {len(data.labels):,} classes." if partial else ""
+    return Table(["Class", *counts], rows, note=note, fold=8)
 
 
 def _shifts(audit: Audit) -> Table:
-    rows: list[list[Cell | str]] = [
+    rows: list[Row] = [
         [
-            Cell(shift.split, tags=["shifted"] * shift.significant),
-            *(number(shift.distance, 3), p_value(shift.p_value)),
-            f"{shift.label}: {percent(shift.train_share)} to {percent(shift.share)}",
+            Cell(shift.split, tags=tag_if(shift.significant, "shifted")),
+            number(shift.distance, 3),
+            p_value(shift.p_value),
+            f"{shift.label}: {percent(shift.train_share, 1)} to {percent(shift.share, 1)}",
         ]
         for shift in audit.shifts
     ]
-    note = "Distance: the total variation between this split's class shares and train's."
+    note = "Distance: the total variation distance between this split's class shares and train's."
     return Table(["Split", "Distance from train", "p", "Largest move"], rows, "lrrl", note)
 
 
@@ -96,22 +98,23 @@ def _labelled(row: RowRef) -> Cell:
 
 def _clean_scores(data: DatasetResult, metrics: list[str], summary: str = "") -> Table:
     position = {model.name: place for place, model in enumerate(scored(data))}
-    rows = []
+    rows: list[Row] = []
     for clean in sorted(
         data.diagnostics.audit.clean,
         key=lambda clean: (clean.split != data.headline, clean.split, position[clean.classifier]),
     ):
-        whole = data.classifier(clean.classifier).splits[clean.split]
+        result = data.classifier(clean.classifier).splits[clean.split]
         for metric in metrics:
-            if metric in clean.scores and (before := metric_cell(whole, metric)) != ABSENT:
+            if metric in clean.scores and has_metric(result, metric):
                 where = [clean.classifier, clean.split, metric, count(clean.removed)]
-                rows.append([*where, before, score_cell(clean.scores[metric])])
+                before, after = score_cell(result.scores[metric]), score_cell(clean.scores[metric])
+                rows.append([*where, before, after])
     head = ["Classifier", "Split", "Metric", "Leaked rows", "On all rows", "Without the leaked"]
     return Table(head, rows, "lll", fold=len(position) if not summary else None, summary=summary)
 
 
 def _conflicts(audit: Audit) -> Table:
-    rows: list[list[Cell | str]] = [
+    rows: list[Row] = [
         [quote(group[0].text), "; ".join(f"{r.label} ({r.split} {r.id})" for r in group)]
         for group in audit.conflict_examples
     ]
@@ -126,17 +129,17 @@ def _truncated(data: DatasetResult) -> Table:
         for split, result in model.splits.items()
         if result.truncated
     ]
-    return Table(["Classifier", "Split", "Not read to the end", "Of"], rows, "ll", fold=9)
+    return Table(["Classifier", "Split", "Truncated", "Of"], rows, "ll", fold=9)
 
 
 def _suspects(audit: Audit) -> Table:
-    rows: list[list[Cell | str]] = [
+    rows: list[Row] = [
         [_located(s.row), quote(s.row.text), s.row.label or "", s.suggested, number(s.score, 2)]
-        for s in audit.suspects[:SHOWN_SUSPECTS]
+        for s in audit.suspects[:MAX_SUSPECTS]
     ]
     note = (
         f"The {len(rows):,} most suspect of the {len(audit.suspects):,} rows in suspects.csv, "
-        f"ranked from the held-out answers of {series(audit.suspect_models)}."
+        f"ranked from the held-out predictions of {series(audit.suspect_models)}."
     )
     return Table(["Row", "Text", "Label", "Suggested", "Suspicion"], rows, "ltll", note, fold=8)
 
@@ -144,6 +147,7 @@ def _suspects(audit: Audit) -> Table:
 def audit_sections(data: DatasetResult) -> list[Section]:
     audit = data.diagnostics.audit
     return [
+        Section("Class balance", [_balance(data), _shifts(audit)]),
         Section("Duplicates", _overlaps(audit)),
         Section(
             "Scores without the leaked rows",
@@ -156,7 +160,3 @@ def audit_sections(data: DatasetResult) -> list[Section]:
         Section("Truncated texts", [_truncated(data)]),
         Section("Likely label errors", [_suspects(audit)]),
     ]
-
-
-def balance_section(data: DatasetResult) -> Section:
-    return Section("Class balance", [balance(data), _shifts(data.diagnostics.audit)])

@@ -1,14 +1,14 @@
 """A classifier's model card, for the page and for Markdown alike."""
 
 from harness.results import ClassifierResult, DatasetResult, Results
-from harness.wording import counted, series
+from harness.wording import counted, number, series
 
 from ..document import Block, Bullets, Code, Facts, Section, Table
-from ..formatting import ABSENT, duration, number, rough
+from ..formatting import duration, significant_digits
 from . import audit, diagnostics, scores
-from .model import as_typed, calibration_sentence, decision_sections, weakest_classes
+from .model import calibration_sentence, decision_sections, option_text, weakest_classes
 
-SHOWN_FINDINGS = 8
+MAX_FINDINGS = 8
 
 
 def card(results: Results, data: DatasetResult, model: ClassifierResult) -> list[Section]:
@@ -16,14 +16,13 @@ def card(results: Results, data: DatasetResult, model: ClassifierResult) -> list
     if failure := model.failure:
         trace = Code(failure.traceback, "text")
         return [Section("Failure", [f"{model.name} failed: {failure.message}", trace]), reproduce]
-    decisions = decision_sections(model.decisions)
     checks = diagnostics.checks(data, model.name)
     behaviour = diagnostics.behaviour(data, model.name)
     return [
         Section("Model", _description(model)),
         Section("Results", _results(results, data, model)),
         Section("Calibration", [Bullets(_calibration(data, model))]),
-        Section("Recommended settings", decisions),
+        Section("Recommended settings", decision_sections(model.decisions)),
         Section("Measured weaknesses", [Bullets(_weaknesses(data, model)), behaviour, checks]),
         Section("Data", [*audit.about(data), audit.splits(data)]),
         reproduce,
@@ -32,7 +31,10 @@ def card(results: Results, data: DatasetResult, model: ClassifierResult) -> list
 
 def _description(model: ClassifierResult) -> list[Block]:
     cost = model.cost
-    timed = f" ({scores.ran_on(model)}{', from the cache' * cost.cached})"
+    speed = None
+    if cost.rows_per_second:
+        source = ", from the cache" if cost.cached else ""
+        speed = f"{significant_digits(cost.rows_per_second)} ({scores.ran_on(model)}{source})"
     facts = [
         ("Plugin", model.plugin),
         ("Base model", model.base_model),
@@ -41,7 +43,7 @@ def _description(model: ClassifierResult) -> list[Block]:
         ("Seeds", ", ".join(map(str, model.seeds))),
         ("Epoch kept", None if model.best_epoch is None else str(model.best_epoch)),
         ("Fit time", None if cost.fit_seconds is None else duration(cost.fit_seconds)),
-        ("Rows a second", rough(cost.rows_per_second) + timed if cost.rows_per_second else None),
+        ("Rows per second", speed),
         ("Saved in", model.exported),
     ]
     return [model.description or model.summary, Facts(facts), *model.notes, *scores.worth(model)]
@@ -50,12 +52,15 @@ def _description(model: ClassifierResult) -> list[Block]:
 def _results(results: Results, data: DatasetResult, model: ClassifierResult) -> list[Block]:
     splits = scores.splits_of(data, model)
     if not splits:
-        return ["It answered no labelled split, so it has no scores."]
-    tags = {split: scores.exposure(model.splits[split]) for split in splits}
+        return ["It predicted no labelled split, so it has no scores."]
+    tags = {split: scores.training_tags(model.splits[split]) for split in splits}
     head = [f"{s} ({', '.join([counted(data.splits[s].rows, 'row'), *tags[s]])})" for s in splits]
-    cells = {m: [scores.metric_cell(model.splits[s], m) for s in splits] for m in data.metrics}
-    shown = [metric for metric, row in cells.items() if any(cell != ABSENT for cell in row)]
-    rows = [[scores.metric_heading(results, metric), *cells[metric]] for metric in shown]
+    scored = [model.splits[split] for split in splits]
+    shown = [m for m in data.metrics if any(scores.has_metric(result, m) for result in scored)]
+    rows = [
+        [scores.metric_heading(results, m), *(scores.metric_cell(result, m) for result in scored)]
+        for m in shown
+    ]
     absent = [split for split in data.rankings if split not in splits]
     seeds = f"Means over {len(model.seeds)} seeds" if len(model.seeds) > 1 else "Scores"
     note = " ".join(
@@ -65,10 +70,10 @@ def _results(results: Results, data: DatasetResult, model: ClassifierResult) -> 
             f"Not provided: {', '.join(absent)}." if absent else "",
         ]
     )
-    return [_place(data, model), Table(["Metric", *head], rows, note=note)]
+    return [_rank_sentence(data, model), Table(["Metric", *head], rows, note=note)]
 
 
-def _place(data: DatasetResult, model: ClassifierResult) -> str:
+def _rank_sentence(data: DatasetResult, model: ClassifierResult) -> str:
     """Where it stands on the leaderboard."""
     split = data.headline
     if split is None or model.name not in (order := data.rankings[split].order):
@@ -80,7 +85,7 @@ def _place(data: DatasetResult, model: ClassifierResult) -> str:
             sentence += f"; it {scores.TAG_MEANINGS[tag]}"
     if model.name == data.rankings[split].leader and (tied := data.rankings[split].tied):
         sentence += f", but cannot be told apart from {series(tied)}"
-    sentences = [f"{sentence}."] * (len(order) > 1)
+    sentences = [f"{sentence}."] if len(order) > 1 else []
     if len(by_seed := result.by_seed.get(metric, [])) > 1:
         sentences.append(f"Its {metric} by seed: {', '.join(map(number, by_seed))}.")
     return " ".join(sentences)
@@ -100,8 +105,8 @@ def _weaknesses(data: DatasetResult, model: ClassifierResult) -> list[str]:
         finding.text
         for finding in data.diagnostics.findings
         if finding.classifier == model.name
-        or (finding.classifier is None and finding.severity >= diagnostics.URGENT)
-    ][:SHOWN_FINDINGS]
+        or (finding.classifier is None and finding.severity >= diagnostics.SERIOUS)
+    ][:MAX_FINDINGS]
     for split in scores.splits_of(data, model)[:1]:
         result = model.splits[split]
         if mistakes := scores.mistakes(result):
@@ -117,7 +122,7 @@ def _weaknesses(data: DatasetResult, model: ClassifierResult) -> list[str]:
 
 def _reproduction(results: Results, data: DatasetResult, model: ClassifierResult) -> list[Block]:
     options = [
-        f"{name} = {as_typed(value)}"
+        f"{name} = {option_text(value)}"
         for name, value in model.options.items()
         if value not in (None, [], {}) or (name, value) == ("trained_on", [])
     ]

@@ -1,10 +1,10 @@
 """What changed between two runs."""
 
 from harness.results import ChangedRows, ClassifierChange, DatasetComparison, RunComparison
-from harness.wording import counted, p_value
+from harness.wording import counted, number, p_phrase, p_value
 
-from ..document import Block, Bullets, Cell, Facts, Section, Table, quote, score_cell
-from ..formatting import ABSENT, count, number
+from ..document import Block, Bullets, Cell, Facts, Row, Section, Table, quote, score_cell
+from ..formatting import count, optional
 
 
 def comparison_blocks(comparison: RunComparison, examples: int) -> list[Block]:
@@ -34,14 +34,17 @@ def _dataset(data: DatasetComparison, examples: int) -> Section:
 
 
 def _changes(data: DatasetComparison) -> Table:
-    rows: list[list[Cell | str]] = [
+    rows: list[Row] = [
         [
-            *(change.name, Cell("", tags=[change.outcome])),
-            *(number(change.differences[0].base), number(change.differences[0].new)),
+            change.name,
+            Cell("", tags=[change.outcome]),
+            number(change.differences[0].base),
+            number(change.differences[0].new),
             score_cell(change.differences[0].difference, signed=True),
             p_value(change.p_adjusted),
-            ABSENT if change.detectable is None else number(change.detectable),
-            *(count(change.broken.count), count(change.fixed.count)),
+            optional(change.detectable),
+            count(change.broken.count),
+            count(change.fixed.count),
         ]
         for change in data.classifiers
     ]
@@ -54,15 +57,17 @@ def _changes(data: DatasetComparison) -> Table:
 
 
 def _classifier(change: ClassifierChange, examples: int) -> Section:
-    rows: list[list[Cell | str]] = [
+    rows: list[Row] = [
         [
             item.metric if item.higher_is_better else f"{item.metric} (lower is better)",
-            *(number(item.base), number(item.new), score_cell(item.difference, signed=True)),
+            number(item.base),
+            number(item.new),
+            score_cell(item.difference, signed=True),
         ]
         for item in change.differences
         if item.base is not None or item.new is not None
     ]
-    note = f"Test: {change.method}; p {p_value(change.p_value)} before Holm's correction."
+    note = f"Test: {change.method}; {p_phrase(change.p_value)} before Holm's correction."
     return Section(
         change.name,
         [
@@ -75,9 +80,11 @@ def _classifier(change: ClassifierChange, examples: int) -> Section:
 
 
 def _rows(changed: ChangedRows, examples: int) -> Table:
-    rows: list[list[Cell | str]] = [
+    rows: list[Row] = [
         [row.id, quote(row.text), row.label, row.base, row.new]
         for row in changed.examples[:examples]
     ]
     note = f"{len(rows):,} of {counted(changed.count, 'row')}."
-    return Table(["Row", "Text", "Label", "Base said", "New said"], rows, "ltlll", note, fold=8)
+    return Table(
+        ["Row", "Text", "Label", "Base predicted", "New predicted"], rows, "ltlll", note, fold=8
+    )

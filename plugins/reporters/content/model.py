@@ -13,15 +13,15 @@ from harness.results import (
     Shift,
     SplitScores,
 )
-from harness.wording import counted
+from harness.wording import counted, number, percent
 
-from ..document import Cell, Section, Table, quote, score_cell
-from ..formatting import ABSENT, count, cut_off, number, percent
+from ..document import Cell, Row, Section, Table, quote, score_cell, tag_if
+from ..formatting import ABSENT, count, optional, threshold_text
 from .scores import TUNED, explain_tags, mistake_count
 
 FEW_CLASSES = 12
-MOST_CLASSES = 150
-SHOWN_MISTAKES = 5
+MAX_CLASSES = 150
+MAX_MISTAKES = 5
 
 
 def weakest_classes(result: SplitScores) -> list[ClassScores]:
@@ -33,45 +33,44 @@ def classes(result: SplitScores) -> Table:
     found, note = result.breakdown.classes, ""
     if len(found) > FEW_CLASSES:
         note = "The lowest F1 first."
-        note += f" {MOST_CLASSES} of {len(found):,} classes." * (len(found) > MOST_CLASSES)
-        found = weakest_classes(result)[:MOST_CLASSES]
-    ranked = bool(result.breakdown.roc or result.breakdown.calibration)
-    rows: list[list[Cell | str]] = [
+        if len(found) > MAX_CLASSES:
+            note += f" {MAX_CLASSES} of {len(found):,} classes."
+        found = weakest_classes(result)[:MAX_CLASSES]
+    has_probabilities = bool(result.breakdown.roc or result.breakdown.calibration)
+    rows: list[Row] = [
         [
-            *(row.label, count(row.support)),
+            row.label,
+            count(row.support),
             *(score_cell(score) for score in (row.precision, row.recall, row.f1)),
-            *(number(area) if ranked else ABSENT for area in (row.roc_auc, row.pr_auc)),
+            *(number(auc) if has_probabilities else ABSENT for auc in (row.roc_auc, row.pr_auc)),
         ]
         for row in found
     ]
-    head = ["Class", "Rows", "Precision", "Recall", "F1", "ROC-AUC", "Average precision"]
-    return Table(head, rows, note=note, fold=FEW_CLASSES).without_blank_columns(ABSENT)
+    head = ["Class", "Rows", "Precision", "Recall", "F1", "ROC-AUC", "PR-AUC"]
+    return Table(head, rows, note=note, fold=FEW_CLASSES).without_blank_columns()
 
 
-def surest_mistakes(data: DatasetResult, split: str, model: ClassifierResult) -> Table:
-    """A few of the sampled rows that it got wrong, the most confident first."""
+def most_confident_mistakes(data: DatasetResult, split: str, model: ClassifierResult) -> Table:
+    """A few of the sampled rows that it misclassified, the most confident first."""
     sample = data.samples[split].rows if split in data.samples else []
     answered = [(row, row.answers[model.name]) for row in sample if model.name in row.answers]
     wrong = [(row, answer) for row, answer in answered if answer.label != row.label]
     wrong.sort(key=lambda mistake: -(mistake[1].confidence or 0))
-    rows: list[list[Cell | str]] = [
-        [
-            *(row.id, quote(row.text), row.label, answer.label),
-            ABSENT if answer.confidence is None else number(answer.confidence, 3),
-        ]
-        for row, answer in wrong[:SHOWN_MISTAKES]
+    rows: list[Row] = [
+        [row.id, quote(row.text), row.label, answer.label, optional(answer.confidence, 3)]
+        for row, answer in wrong[:MAX_MISTAKES]
     ]
     total = mistake_count(model.splits[split])
-    source = f", from a seeded sample of {len(wrong):,}" * (len(wrong) < total)
+    source = f", from a seeded sample of {len(wrong):,}" if len(wrong) < total else ""
     note = f"{len(rows)} of {counted(total, 'mistake')}{source}."
     head = ["Row", "Text", "True", "Predicted", "Confidence"]
-    return Table(head, rows, "ltll", note).without_blank_columns(ABSENT)
+    return Table(head, rows, "ltll", note).without_blank_columns()
 
 
 def calibration_sentence(calibration: Calibration, split: str) -> str:
-    verdict = {"well calibrated": "well calibrated, as far as these rows can tell"}.get(
-        calibration.verdict, calibration.verdict
-    )
+    verdict: str = calibration.verdict
+    if verdict == "well calibrated":
+        verdict += ", as far as these rows can tell"
     return (
         f"On {split} it is {verdict}: mean confidence {number(calibration.confidence, 3)} "
         f"at accuracy {number(calibration.accuracy, 3)}."
@@ -81,33 +80,38 @@ def calibration_sentence(calibration: Calibration, split: str) -> str:
 def calibration_bins(calibration: Calibration) -> Table:
     rows = [
         [
-            *(f"{part.low:.1f} to {part.high:.1f}", count(part.count)),
-            *(number(part.confidence, 3), number(part.accuracy, 3)),
+            f"{b.low:.1f} to {b.high:.1f}",
+            count(b.count),
+            number(b.confidence, 3),
+            number(b.accuracy, 3),
         ]
-        for part in calibration.bins
-        if part.count
+        for b in calibration.bins
+        if b.count
     ]
     return Table(["Confidence", "Rows", "Mean", "Accuracy"], rows, summary="Calibration as a table")
 
 
-def recommendations(decisions: Decisions | None) -> dict[str, str]:
-    """A sentence for each decision that was fitted on dev, by its title."""
+def decision_sections(decisions: Decisions | None) -> list[Section]:
+    """Each decision that was fitted on dev, with the scores before and after it."""
     if decisions is None:
-        return {}
-    found = {}
+        return []
+    sections = []
     if temperature := decisions.temperature:
-        found["Temperature"] = (
+        advice = (
             f"Divide the log-probabilities by {number(temperature.value)}, the temperature "
             "fitted on dev. No label changes."
         )
+        sections.append(Section("Temperature", [advice, _shifts(temperature.splits, "Scaled")]))
     if threshold := decisions.threshold:
-        found["Threshold"] = (
-            f"Answer “{threshold.label}” at a probability of {cut_off(threshold.value)} or more, "
-            f"which gave the best {threshold.metric} on dev."
+        advice = (
+            f"Predict “{threshold.label}” at a probability of {threshold_text(threshold.value)} "
+            f"or more, which gave the best {threshold.metric} on dev."
         )
+        sections.append(Section("Threshold", [advice, _shifts(threshold.splits, "At threshold")]))
     if abstention := decisions.abstention:
-        found["Abstention"] = _abstention_sentence(abstention)
-    return found
+        advice = _abstention_sentence(abstention)
+        sections.append(Section("Abstention", [advice, _chosen_coverage(abstention)]))
+    return sections
 
 
 def _abstention_sentence(abstention: Abstention) -> str:
@@ -117,60 +121,43 @@ def _abstention_sentence(abstention: Abstention) -> str:
     if (dev := abstention.chosen.get("dev")) and dev.coverage == 1:
         return f"It reaches {target} while answering every row."
     return (
-        f"Answer only at a confidence of {cut_off(abstention.confidence)} or more, "
+        f"Answer only at a confidence of {threshold_text(abstention.confidence)} or more, "
         f"the lowest that reaches {target}."
     )
 
 
-def decision_sections(decisions: Decisions | None) -> list[Section]:
-    """Each decision, with its effect beside the untouched figures."""
-    if decisions is None:
-        return []
-    tables = {}
-    if decisions.temperature:
-        tables["Temperature"] = _shifts(decisions.temperature.splits, "Scaled")
-    if decisions.threshold:
-        tables["Threshold"] = _shifts(decisions.threshold.splits, "At threshold")
-    if decisions.abstention:
-        tables["Abstention"] = _chosen_coverage(decisions.abstention)
-    return [
-        Section(title, [sentence, tables[title]])
-        for title, sentence in recommendations(decisions).items()
-    ]
-
-
-def _held_out_first(splits: Mapping[str, object]) -> list[str]:
+def held_out_first(splits: Mapping[str, object]) -> list[str]:
     return sorted(splits, key=lambda split: split == "dev")
 
 
 def _split_cell(split: str) -> Cell:
-    return Cell(split, tags=[TUNED] if split == "dev" else [])
+    return Cell(split, tags=tag_if(split == "dev", TUNED))
 
 
 def _shifts(splits: Mapping[str, Mapping[str, Shift]], applied: str) -> Table:
-    rows: list[list[Cell | str]] = [
+    rows: list[Row] = [
         [_split_cell(split), metric, number(shift.before), number(shift.after)]
-        for split in _held_out_first(splits)
+        for split in held_out_first(splits)
         for metric, shift in splits[split].items()
     ]
-    return Table(["Split", "Metric", "Untouched", applied], rows, "ll")
+    return Table(["Split", "Metric", "Unadjusted", applied], rows, "ll")
 
 
 def _chosen_coverage(abstention: Abstention) -> Table:
-    rows: list[list[Cell | str]] = []
-    for split in _held_out_first(abstention.chosen):
+    rows: list[Row] = []
+    for split in held_out_first(abstention.chosen):
         point = abstention.chosen[split]
-        whole = max(abstention.curves.get(split, []), key=lambda p: p.coverage, default=None)
-        untouched = number(whole.accuracy) if whole else ABSENT
+        full = max(abstention.curves.get(split, []), key=lambda p: p.coverage, default=None)
+        before = number(full.accuracy) if full else ABSENT
         rows.append(
-            [_split_cell(split), untouched, percent(point.coverage), number(point.accuracy)]
+            [_split_cell(split), before, percent(point.coverage, 1), number(point.accuracy)]
         )
-    return Table(["Split", "Untouched accuracy", "Rows answered", "Accuracy on those"], rows)
+    return Table(["Split", "Accuracy on all rows", "Coverage", "Accuracy on those"], rows)
 
 
 def coverage_steps(abstention: Abstention) -> Table:
     """Coverage and accuracy at each multiple of 0.05 from where rows begin to be left out."""
-    splits = _held_out_first(abstention.curves)
+    splits = held_out_first(abstention.curves)
     points = {s: {round(p.confidence, 9): p for p in abstention.curves[s]} for s in splits}
     rows = []
     for step in (round(twentieths / 20, 9) for twentieths in range(20)):
@@ -182,17 +169,20 @@ def coverage_steps(abstention: Abstention) -> Table:
     return Table(["Confidence at least", *head], rows, summary="Coverage at each confidence")
 
 
-def as_typed(value: object) -> str:
+def option_text(value: object) -> str:
     """An option's value, much as it would stand in a suite."""
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def trials(model: ClassifierResult, metric: str) -> Table:
     names = list(dict.fromkeys(name for trial in model.trials for name in trial.options))
-    rows: list[list[Cell | str]] = [
+    rows: list[Row] = [
         [
-            Cell(str(position), tags=["chosen"] if trial.chosen else [], strong=trial.chosen),
-            *(as_typed(trial.options[name]) if name in trial.options else ABSENT for name in names),
+            Cell(str(position), tags=tag_if(trial.chosen, "chosen"), strong=trial.chosen),
+            *(
+                option_text(trial.options[name]) if name in trial.options else ABSENT
+                for name in names
+            ),
             ABSENT if trial.error else Cell(number(trial.dev_score), strong=trial.chosen),
             trial.error or ABSENT,
         ]
@@ -200,14 +190,14 @@ def trials(model: ClassifierResult, metric: str) -> Table:
     ]
     note = f"Chosen on dev alone; only the winner was scored elsewhere. {explain_tags([TUNED])}"
     head = ["Trial", *names, f"{metric} on dev (tuned)", "Error"]
-    return Table(head, rows, "l" * (len(names) + 1) + "rt", note).without_blank_columns(ABSENT)
+    return Table(head, rows, "l" * (len(names) + 1) + "rt", note).without_blank_columns()
 
 
 def history(model: ClassifierResult) -> Table:
     names = list(dict.fromkeys(name for row in model.history for name in row if name != "epoch"))
-    rows: list[list[Cell | str]] = []
+    rows: list[Row] = []
     for position, row in enumerate(model.history, 1):
         epoch = row.get("epoch", position)
-        figures = [number(row[name]) if name in row else ABSENT for name in names]
-        rows.append([Cell(f"{epoch:g}", tags=["kept"] * (epoch == model.best_epoch)), *figures])
+        figures = [optional(row.get(name)) for name in names]
+        rows.append([Cell(f"{epoch:g}", tags=tag_if(epoch == model.best_epoch, "kept")), *figures])
     return Table(["Epoch", *names], rows, fold=10)

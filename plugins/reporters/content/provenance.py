@@ -7,7 +7,7 @@ import tomli_w
 from harness.results import Results
 from harness.wording import series
 
-from ..document import Block, Cell, Code, Facts, Section, Table
+from ..document import Block, Code, Facts, Section, Table
 from ..formatting import count
 
 
@@ -22,7 +22,7 @@ def provenance(results: Results) -> list[Block]:
         ("Versions", ", ".join(f"{name} {version}" for name, version in run.versions.items())),
         ("Timings from the cache", series(cached) or "none"),
     ]
-    digests: list[list[Cell | str]] = [
+    digests = [
         [data.name, split, count(info.rows), info.digest]
         for data in results.datasets
         for split, info in data.splits.items()

@@ -7,22 +7,21 @@ from harness.results import (
     Confusion,
     DatasetResult,
     Estimate,
-    Pair,
     Results,
     SplitScores,
 )
 from harness.wording import counted, p_value, series
 
-from ..document import Block, Bullets, Cell, Table, score_cell
-from ..formatting import ABSENT, count, duration, number, rough
+from ..document import Block, Bullets, Cell, Row, Table, score_cell, tag_if
+from ..formatting import ABSENT, count, duration, optional, significant_digits
 
 LEADER, TIED, UNVERIFIED, SEEN, TUNED = "leader", "tied", "unverified", "seen", "tuned"
-WIDEST = 11
+MAX_COLUMNS = 11
 TAG_MEANINGS = {
     TIED: "cannot be told apart from the leader",
-    UNVERIFIED: "came trained and has or may have seen these rows, so cannot lead",
+    UNVERIFIED: "is pretrained and has or may have seen these rows, so cannot lead",
     SEEN: "was trained on these rows",
-    TUNED: "something was chosen on these rows, which flatters the score",
+    TUNED: "was tuned on these rows, so the score is optimistic",
 }
 
 
@@ -51,20 +50,19 @@ def mistake_count(result: SplitScores) -> int:
     return sum(cell.count for cell in mistakes(result))
 
 
-def exposure(result: SplitScores) -> list[str]:
+def training_tags(result: SplitScores) -> list[str]:
     """The tag of a split that is not held out from this classifier, if any."""
-    return [SEEN] if result.seen else [TUNED] if result.tuned else []
+    return [SEEN] if result.seen else tag_if(result.tuned, TUNED)
 
 
 def standing(data: DatasetResult, split: str, name: str) -> list[str]:
     """The tags beside a classifier's name on a leaderboard."""
     ranking, result = data.rankings[split], data.classifier(name).splits[split]
-    held = {
-        LEADER: name == ranking.leader and bool(ranking.pairs),
-        TIED: name in ranking.tied and name != ranking.leader,
-        UNVERIFIED: name in ranking.unverified,
-    }
-    return [tag for tag, holds in held.items() if holds] + exposure(result)
+    if name == ranking.leader:
+        tags = tag_if(bool(ranking.pairs), LEADER)
+    else:
+        tags = tag_if(name in ranking.tied, TIED) + tag_if(name in ranking.unverified, UNVERIFIED)
+    return tags + training_tags(result)
 
 
 def explain_tags(tags: Sequence[str]) -> str:
@@ -85,7 +83,7 @@ def leaderboard_note(data: DatasetResult, split: str) -> str:
     seeded = any(len(data.classifier(name).seeds) > 1 for name in order)
     sentences = [
         f"{data.about.title or data.name}, {split}: {split_caption(data, split)}.",
-        f"Scores are {'means over seeds, ' * seeded}shown with 95% intervals.",
+        f"Scores are {'means over seeds, ' if seeded else ''}shown with 95% intervals.",
         explain_tags([tag for name in order for tag in standing(data, split, name)]),
         f"Not provided for this split: {series(absent)}." if absent else "",
     ]
@@ -101,12 +99,13 @@ def direction_note(results: Results, metrics: Sequence[str]) -> str:
     return " ↓ Lower is better." if lower else ""
 
 
+def has_metric(result: SplitScores, metric: str) -> bool:
+    """False where the metric needs probabilities and the classifier gives none."""
+    return result.scores[metric].value is not None or result.breakdown.calibration is not None
+
+
 def metric_cell(result: SplitScores, metric: str, digits: int = 4) -> Cell | str:
-    """A score; a dash where the classifier lacks the probabilities that it would take."""
-    score = result.scores.get(metric, Estimate())
-    if score.value is None and result.breakdown.calibration is None:
-        return ABSENT
-    return score_cell(score, digits)
+    return score_cell(result.scores[metric], digits) if has_metric(result, metric) else ABSENT
 
 
 def leaderboard(
@@ -125,9 +124,9 @@ def leaderboard(
 
 
 def all_metrics(results: Results, data: DatasetResult, split: str) -> Table:
-    """Every score on a split, turned whichever way is the narrower."""
+    """Every score on a split, transposed if that makes the table narrower."""
     table = leaderboard(results, data, split, data.metrics)
-    if len(table.head) <= max(len(table.rows), WIDEST):
+    if len(table.head) <= max(len(table.rows), MAX_COLUMNS):
         return table
     names = data.rankings[split].order
     head = [
@@ -139,43 +138,47 @@ def all_metrics(results: Results, data: DatasetResult, split: str) -> Table:
 
 
 def pairs(data: DatasetResult, split: str) -> Table:
-    found = data.rankings[split].pairs
-    head = [
-        *("A", "B", f"A minus B in {data.metrics[0]}", "p", "Holm's p"),
-        *("Detectable", "Only A right", "Only B right", "Test"),
+    rows: list[Row] = [
+        [
+            pair.first,
+            pair.second,
+            score_cell(pair.difference, signed=True, strong=pair.significant),
+            p_value(pair.p_value),
+            Cell(
+                p_value(pair.p_adjusted), "significant" if pair.significant else "not significant"
+            ),
+            optional(pair.detectable),
+            count(pair.only_first_right),
+            count(pair.only_second_right),
+            pair.method,
+        ]
+        for pair in data.rankings[split].pairs
     ]
+    head = ["A", "B", f"A minus B in {data.metrics[0]}", "p", "Holm's p", "Detectable"]
+    head += ["Only A correct", "Only B correct", "Test"]
     note = (
-        f"Holm's correction is over all {counted(len(found), 'pair')}. Detectable: the smallest "
+        f"Holm's correction is over all {counted(len(rows), 'pair')}. Detectable: the smallest "
         "true difference that this split would find 80% of the time."
     )
-    return Table(head, [_pair_row(pair) for pair in found], "llrrrrrrl", note, fold=8)
-
-
-def _pair_row(pair: Pair) -> list[Cell | str]:
-    return [
-        *(pair.first, pair.second),
-        score_cell(pair.difference, signed=True, strong=pair.significant),
-        p_value(pair.p_value),
-        Cell(p_value(pair.p_adjusted), "significant" if pair.significant else "not significant"),
-        ABSENT if pair.detectable is None else number(pair.detectable),
-        *(count(pair.only_first_right), count(pair.only_second_right), pair.method),
-    ]
+    return Table(head, rows, "llrrrrrrl", note, fold=8)
 
 
 def costs(data: DatasetResult) -> Table:
-    head = ["Classifier", "Labels seen", "Non-zero parameters", "Fit time", "Rows a second"]
-    rows: list[list[Cell | str]] = [
+    head = ["Classifier", "Labels seen", "Non-zero parameters", "Fit time", "Rows per second"]
+    rows: list[Row] = [
         [
-            Cell(model.name, tags=["cached"] if model.cost.cached else []),
-            *(count(model.labels_seen), count(model.parameters)),
-            *(duration(model.cost.fit_seconds), rough(model.cost.rows_per_second)),
+            Cell(model.name, tags=tag_if(model.cost.cached, "cached")),
+            count(model.labels_seen),
+            count(model.parameters),
+            duration(model.cost.fit_seconds),
+            significant_digits(model.cost.rows_per_second),
             ran_on(model) if model.cost.rows_per_second else ABSENT,
         ]
         for model in scored(data)
     ]
     cached = any(model.cost.cached for model in scored(data))
-    note = "Cached: the timings are those of the earlier run that computed the answers." * cached
-    return Table([*head, "Ran on"], rows, "lrrrrl", note).without_blank_columns(ABSENT)
+    note = "Cached: the timings are those of the earlier run that made the predictions."
+    return Table([*head, "Ran on"], rows, "lrrrrl", note if cached else "").without_blank_columns()
 
 
 def ran_on(model: ClassifierResult) -> str:
@@ -183,6 +186,7 @@ def ran_on(model: ClassifierResult) -> str:
 
 
 def worth(model: ClassifierResult) -> list[str]:
+    """How many training labels another classifier needs to match this pretrained one."""
     reasons = {
         "about": "needs that many to match it",
         "fewer than": "scores better with that many",
@@ -195,22 +199,26 @@ def worth(model: ClassifierResult) -> list[str]:
     ]
 
 
-def learning_curves(data: DatasetResult) -> list[Block]:
-    """The ranking metric at each train size, and what the untrained classifiers are worth."""
-    split, metric = data.headline or "", data.metrics[0]
-    curves = {
-        model.name: {p.train_size: p.scores[split][metric] for p in points}
-        for model in scored(data)
-        if (points := [point for point in model.learning_curve if split in point.scores])
+def learning_curve(data: DatasetResult, model: ClassifierResult) -> dict[int, Estimate]:
+    """The ranking metric on the headline split, by train size."""
+    return {
+        point.train_size: point.scores[data.headline][data.metrics[0]]
+        for point in model.learning_curve
+        if data.headline in point.scores
     }
+
+
+def learning_curves(data: DatasetResult) -> list[Block]:
+    """The learning curves as a table, and what the pretrained classifiers are worth in labels."""
+    curves = {model.name: curve for model in scored(data) if (curve := learning_curve(data, model))}
     sizes = sorted({size for curve in curves.values() for size in curve})
-    rows: list[list[Cell | str]] = [
+    rows: list[Row] = [
         [name, *(score_cell(curve[size], 3) if size in curve else ABSENT for size in sizes)]
         for name, curve in curves.items()
     ]
     head = ["Classifier", *(counted(size, "label") for size in sizes)]
     sentences = [sentence for model in scored(data) for sentence in worth(model)]
-    return [Table(head, rows, note=f"{metric} on {split}."), Bullets(sentences)]
+    return [Table(head, rows, note=f"{data.metrics[0]} on {data.headline}."), Bullets(sentences)]
 
 
 def overview(results: Results) -> Table:
@@ -244,4 +252,4 @@ def verdict(data: DatasetResult) -> list[str]:
         return ["Every classifier failed, so there is nothing to compare."]
     if data.headline and data.rankings[data.headline].verdict:
         return data.rankings[data.headline].verdict
-    return ["No labelled split was answered, so there are predictions but no scores."]
+    return ["No labelled split was predicted, so there are predictions but no scores."]

@@ -1,13 +1,7 @@
 """The report: one HTML file that opens offline."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import harness
-
-if TYPE_CHECKING:
-    from harness.results import Results, RunComparison
+from harness.results import Results, RunComparison
 
 
 def write_report(results: Results, destination: harness.Destination) -> None:

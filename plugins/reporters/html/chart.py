@@ -34,7 +34,7 @@ class Axis:
     ticks: tuple[float, ...] = ()
     names: tuple[str, ...] = ()
     """For a y axis of categories: the text at 0, 1, 2 and so on."""
-    whole: bool = False
+    integer: bool = False
     """Its ticks are whole numbers."""
 
 
@@ -46,8 +46,8 @@ class Series:
     position: int = 0
     """Which of the styles it has."""
     line: bool = True
-    markers: bool = False
-    spans: Sequence[tuple[float, float]] = ()
+    markers: bool = True
+    intervals: Sequence[tuple[float, float]] = ()
     """An interval for each point: of y, or of x where y is categories."""
     captions: Sequence[str] = ()
     """Small text over each point."""
@@ -66,8 +66,8 @@ class Chart:
     size: tuple[int, int] = (310, 250)
     """In points. The page shows it a little larger where there is room."""
     diagonal: bool = False
-    upright: float | None = None
+    vertical_line: float | None = None
     """An x at which to draw a line."""
-    named: bool = False
+    direct_labels: bool = False
     """Each series is named beside its last point, and there is no legend."""
     note: str = ""

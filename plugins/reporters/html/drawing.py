@@ -24,7 +24,7 @@ LEFT, BOTTOM, TOP, RIGHT = 50, 40, 18, 14
 NAME_LENGTH = 20
 GAP = 9
 LEADER_LINE = {"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0, "patchA": None}
-RISES = sorted(range(-90, 91, 3), key=abs)
+OFFSETS = sorted(range(-90, 91, 3), key=abs)
 SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "harness",
@@ -35,7 +35,7 @@ SETTINGS: dict[Any, Any] = {
     "path.simplify_threshold": 0.25,
 }
 # What the SVG can do without: its preamble, names of groups, surplus digits and spaces.
-SQUEEZES = [
+MINIFY = [
     (r"(?s)^.*?(?=<svg)|<metadata>.*?</metadata>|<style.*?</style>", ""),
     (r'(?<=<g) id="[^"]*"| xmlns:xlink="[^"]*"|xlink:(?=href)', ""),
     (r"(?<=\.\d)\d+", ""),
@@ -73,7 +73,7 @@ def _width(name: str) -> float:
 
 def _right_margin(chart: Chart) -> float:
     """Room for the names of curves. A lone point's name can go to its left."""
-    widths = [_width(series.name) for series in chart.series if chart.named and series.line]
+    widths = [_width(series.name) for series in chart.series if chart.direct_labels and series.line]
     return RIGHT + max(widths, default=0)
 
 
@@ -112,7 +112,7 @@ def _locator(axis: Axis) -> ticker.Locator:
     if axis.log:
         short = axis.limits is not None and axis.limits[1] <= 100 * axis.limits[0]
         return ticker.LogLocator(subs=(1, 2, 5) if short else (1,), numticks=9)
-    return ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=axis.whole)
+    return ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=axis.integer)
 
 
 def _tick_text(value: float, _position: int) -> str:
@@ -125,25 +125,25 @@ def _plot(axes: Axes, chart: Chart) -> None:
     guide: dict[str, Any] = {"color": "#9aa4b1", "linewidth": 1, "clip_on": False}
     if chart.diagonal:
         axes.plot([0, 1], [0, 1], **guide)
-    if chart.upright is not None:
-        axes.axvline(chart.upright, **guide)
+    if chart.vertical_line is not None:
+        axes.axvline(chart.vertical_line, **guide)
     for series in chart.series:
-        _plot_series(axes, series, sideways=bool(chart.y.names))
-    if chart.named:
-        _name_series(axes, chart)
+        _plot_series(axes, series, horizontal=bool(chart.y.names))
+    if chart.direct_labels:
+        _label_series(axes, chart)
 
 
-def _plot_series(axes: Axes, series: Series, sideways: bool) -> None:
+def _plot_series(axes: Axes, series: Series, horizontal: bool) -> None:
     colour, dashes, marker, _ = series.style
-    if series.spans:
-        lows, highs = zip(*series.spans, strict=True)
-        lines, places = (axes.hlines, series.y) if sideways else (axes.vlines, series.x)
-        lines(places, lows, highs, color=colour, linewidth=1.5, alpha=0.7, clip_on=False)
+    if series.intervals:
+        lows, highs = zip(*series.intervals, strict=True)
+        bars, places = (axes.hlines, series.y) if horizontal else (axes.vlines, series.x)
+        bars(places, lows, highs, color=colour, linewidth=1.5, alpha=0.7, clip_on=False)
     axes.plot(
         series.x,
         series.y,
         color=colour,
-        linestyle=((0, dashes) if dashes else "-") if series.line else "none",
+        linestyle=(0, dashes) if series.line else "none",
         linewidth=1.8,
         marker=marker if series.markers else "",
         markersize=5 if series.line else 6,
@@ -155,42 +155,43 @@ def _plot_series(axes: Axes, series: Series, sideways: bool) -> None:
         axes.annotate(caption, (x, y), ha="center", fontsize=FONT - 2, color=QUIET, **place)
 
 
-def _name_series(axes: Axes, chart: Chart) -> None:
+def _label_series(axes: Axes, chart: Chart) -> None:
     """Names each series at the nearest free place beside its last point."""
     axes.autoscale_view()
-    ends = [(axes.transData.transform((s.x[-1], s.y[-1])), s) for s in chart.series]
+    to_points = axes.transData.transform
+    ends = [(to_points((s.x[-1], s.y[-1])), s) for s in chart.series]
     taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for (x, y), _ in ends]
     taken += [
-        Bbox(axes.transData.transform([(series.x[-1], end) for end in series.spans[-1]])).padded(1)
+        Bbox(to_points([(series.x[-1], end) for end in series.intervals[-1]])).padded(1)
         for series in chart.series
-        if series.spans
+        if series.intervals
     ]
     room = Bbox([[LEFT, BOTTOM - FONT], chart.size])
     for (x, y), series in sorted(ends, key=lambda end: -end[0][1]):
-        (side, rise), box = _free_place(series, x, y, taken, room)
+        (side, offset), box = _label_position(series, x, y, taken, room)
         taken.append(box)
-        leader = LEADER_LINE | {"color": series.style.colour, "relpos": (side < 0, 0.5)}
+        leader = LEADER_LINE | {"color": series.style.colour, "relpos": (0 if side > 0 else 1, 0.5)}
         axes.annotate(
             _name(series.name),
             (series.x[-1], series.y[-1]),
-            xytext=(GAP * side, rise),
+            xytext=(GAP * side, offset),
             textcoords="offset points",
             ha="left" if side > 0 else "right",
             va="center",
-            arrowprops=leader if abs(rise) > 6 else None,
+            arrowprops=leader if abs(offset) > 6 else None,
         )
 
 
-def _free_place(
+def _label_position(
     series: Series, x: float, y: float, taken: list[Bbox], room: Bbox
 ) -> tuple[tuple[int, int], Bbox]:
-    """The side and rise at which a name is in the way of least, and its box there."""
+    """The side and offset at which a name overlaps least, and its box there."""
     width = _width(series.name)
     # A curve itself lies to the left of its last point.
     starts = {1: x + GAP} if series.line else {1: x + GAP, -1: x - GAP - width}
     boxes = {
-        (side, rise): Bbox.from_bounds(start, y + rise - FONT / 2, width, FONT)
-        for rise in RISES
+        (side, offset): Bbox.from_bounds(start, y + offset - FONT / 2, width, FONT)
+        for offset in OFFSETS
         for side, start in starts.items()
     }
 
@@ -205,10 +206,10 @@ def _svg(axes: Axes) -> bytes:
     buffer = io.StringIO()
     assert isinstance(axes.figure, Figure)
     FigureCanvasSVG(axes.figure).print_svg(buffer, metadata={"Date": None})
-    # What stands between a text's tags is the user's, and is not squeezed.
+    # What stands between a text's tags is the user's, and is not minified.
     inside = re.compile(r"(?<=>)[^<>]*(?=</text>)")
     texts = inside.findall(svg := buffer.getvalue())[::-1]
     svg = inside.sub("", svg)
-    for pattern, replacement in SQUEEZES:
+    for pattern, replacement in MINIFY:
         svg = re.sub(pattern, replacement, svg)
     return inside.sub(lambda _: texts.pop(), svg).encode()

@@ -21,6 +21,18 @@ def explored_splits(data: DatasetResult) -> list[str]:
     return [s for s in data.rankings if s in data.samples and data.samples[s].rows]
 
 
+def query(data: DatasetResult, split: str, model: str, correct: str | None = None) -> str:
+    """The filter for `model`'s mistakes, or for those of them that `correct` does not make.
+
+    It is empty where the explorer has no rows of the split.
+    """
+    splits, models = explored_splits(data), [result.name for result in scored(data)]
+    if split not in splits:
+        return ""
+    versus = "" if correct is None else f"view=versus&correct={models.index(correct)}&"
+    return f"{versus}model={models.index(model)}&split={splits.index(split)}"
+
+
 def pack(data: DatasetResult, budget: int) -> str:
     models = [model.name for model in scored(data)]
     codes = {label: code for code, label in enumerate(data.labels)}

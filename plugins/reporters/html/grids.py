@@ -1,6 +1,7 @@
 """What the page draws as tables: confusion matrices, the grid of pairs and the intervals' scale."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import ceil, floor, log10
 
@@ -8,24 +9,20 @@ from harness.results import DatasetResult, Pair, SplitScores
 
 from ..content.scores import mistakes
 
-WHOLE_MATRIX = 16
-MOST_CONFUSED = 10
+MAX_FULL_MATRIX = 16
+MAX_CONFUSED_CLASSES = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Square:
+    """A cell of a confusion matrix."""
+
     text: str
-    shade: int
-    """From 0 to 9."""
-    wrong: bool
-    predicted: str | None
+    shade: float = 0.0
+    """From 0 to 1."""
+    wrong: bool = False
+    predicted: str | None = None
     """None where there are no mistakes to open, or for the column of all other classes."""
-
-
-@dataclass(frozen=True)
-class Matrix:
-    title: str
-    rows: dict[str, list[Square]]
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,8 @@ class Confusions:
     labels: list[str]
     partial: bool
     """Only the most-confused classes are shown, and a last column holds the others."""
-    views: list[Matrix]
+    views: Mapping[str, Mapping[str, list[Square]]]
+    """By title, then true class."""
 
     @property
     def numbered(self) -> bool:
@@ -42,44 +40,49 @@ class Confusions:
 
 
 def confusions(labels: list[str], result: SplitScores) -> Confusions:
-    shown = labels if len(labels) <= WHOLE_MATRIX else _most_confused(result)
-    columns: list[str | None] = [*shown, *[None] * (len(shown) < len(labels))]
+    shown = labels if len(labels) <= MAX_FULL_MATRIX else _most_confused(result)
+    partial = len(shown) < len(labels)
+    columns = [*shown, None] if partial else shown
     counts: dict[str, Counter[str | None]] = {label: Counter() for label in shown}
     for cell in result.breakdown.confusion:
         if cell.truth in counts:
             counts[cell.truth][cell.predicted if cell.predicted in counts else None] += cell.count
-    cells = [(n, truth != said) for truth, row in counts.items() for said, n in row.items()]
-    largest = max((n for n, _ in cells), default=1)
-    largest_error = max((n for n, wrong in cells if wrong), default=1)
+    largest = max((n for row in counts.values() for n in row.values()), default=1)
+    errors = [n for truth, row in counts.items() for column, n in row.items() if column != truth]
+    largest_error = max(errors, default=1)
 
-    def square(view: str, truth: str, said: str | None) -> Square:
-        n, wrong = counts[truth][said], truth != said
-        if view == "Errors alone" and not wrong:
-            return Square("–", 0, False, None)
-        whole = {"Counts": largest, "By row": counts[truth].total()}.get(view, largest_error)
-        text = _share(n, whole) if view == "By row" else f"{n:,}"
-        return Square(text, ceil(9 * n / (whole or 1)), wrong, said if wrong and n else None)
-
-    views = [
-        Matrix(view, {truth: [square(view, truth, said) for said in columns] for truth in shown})
-        for view in ("Counts", "By row", "Errors alone")
-        if shown
-    ]
-    return Confusions(shown, len(shown) < len(labels), views)
+    plain, normalised, errors_only = (defaultdict[str, list[Square]](list) for _ in range(3))
+    for truth, row in counts.items():
+        total = row.total()
+        for column in columns:
+            n, wrong = row[column], column != truth
+            link = column if wrong and n else None
+            plain[truth].append(Square(f"{n:,}", n / largest, wrong, link))
+            normalised[truth].append(Square(_share(n, total), n / (total or 1), wrong, link))
+            errors_only[truth].append(
+                Square(f"{n:,}", n / largest_error, wrong, link) if wrong else Square("–")
+            )
+    views = {"Counts": plain, "Normalised by row": normalised, "Errors only": errors_only}
+    return Confusions(shown, partial, views)
 
 
 def _share(part: int, whole: int) -> str:
     if not part:
         return "0"
     share = part / whole
-    return "<1%" if share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    if share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def _most_confused(result: SplitScores) -> list[str]:
     """The classes of the most frequent mistakes, taken in pairs while both fit."""
     chosen: dict[str, None] = {}
     for cell in mistakes(result):
-        if len(wider := chosen | dict.fromkeys((cell.truth, cell.predicted))) <= MOST_CONFUSED:
+        if (
+            len(wider := chosen | dict.fromkeys((cell.truth, cell.predicted)))
+            <= MAX_CONFUSED_CLASSES
+        ):
             chosen = wider
     return list(chosen)
 
@@ -112,9 +115,9 @@ def scale(data: DatasetResult, split: str) -> Scale:
     ends = [end for s in scores for end in (s.low, s.value, s.high) if end is not None] or [0, 1]
     margin = 0.0 if max(ends) > min(ends) else 0.1
     low, high = min(ends) - margin, max(ends) + margin
-    rough = (high - low) / 5
-    decade = 10.0 ** floor(log10(rough))
-    step = next(decade * factor for factor in (1, 2, 2.5, 5, 10) if decade * factor >= rough)
+    min_step = (high - low) / 5
+    decade = 10.0 ** floor(log10(min_step))
+    step = next(decade * factor for factor in (1, 2, 2.5, 5, 10) if decade * factor >= min_step)
     low, high = low - step / 5, high + step / 5
     steps = range(ceil(low / step), floor(high / step) + 1)
     return Scale(low, high, [round(step * position, 10) for position in steps])

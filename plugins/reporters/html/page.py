@@ -20,7 +20,7 @@ from . import explorer, grids, plots
 from .chart import Chart
 
 HERE = Path(__file__).parent
-SHOWN_CHANGES = 200
+MAX_CHANGES = 200
 
 
 def report_page(results: Results, destination: harness.Destination) -> str:
@@ -40,7 +40,7 @@ def comparison_page(compared: RunComparison) -> str:
         styles=["base.css", "tables.css"],
         scripts=["page.js"],
         compared=compared,
-        changes=comparison.comparison_blocks(compared, SHOWN_CHANGES),
+        changes=comparison.comparison_blocks(compared, MAX_CHANGES),
     )
 
 
@@ -59,12 +59,11 @@ def _render(template: str, styles: list[str], scripts: list[str], **values: Any)
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=_UnindentedLoader(HERE / "templates"),
+        loader=jinja2.FunctionLoader(_template_source),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         finalize=_printable,
-        auto_reload=False,
     )
     modules = (audit, card, diagnostics, document, explorer, grids, plots, provenance, scores)
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
@@ -74,12 +73,10 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-class _UnindentedLoader(jinja2.FileSystemLoader):
-    """Drops the templates' indentation, which would be repeated in thousands of table cells."""
-
-    def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, Any]:
-        source, path, is_current = super().get_source(environment, template)
-        return "\n".join(line.lstrip() for line in source.splitlines()), path, is_current
+def _template_source(name: str) -> str:
+    """Without its indentation, which would be repeated in thousands of table cells."""
+    lines = (HERE / "templates" / name).read_text("utf-8").splitlines()
+    return "\n".join(line.lstrip() for line in lines)
 
 
 def _printable(value: Any) -> Any:

@@ -1,8 +1,8 @@
 // The error explorer. explorer.py packs its data; users' text only ever becomes text nodes.
-const PAGE = 10;
-const MORE = 40;
+const FIRST_ROWS = 10;
+const MORE_ROWS = 40;
 
-const counted = (amount) => amount.toLocaleString("en");
+const formatCount = (amount) => amount.toLocaleString("en");
 
 async function unpack(packed) {
   const binary = atob(packed);
@@ -20,29 +20,29 @@ async function unpack(packed) {
 }
 
 /** The classifiers whose mistake puts a row in this view. */
-function culprits(row, { view, model, right }) {
+function wrongModels(row, { view, model, correct }) {
   if (view === "any") return row.wrong;
   if (view === "all") return row.wrong.length === row.answers.filter(Boolean).length ? row.wrong : [];
-  if (view === "versus" && row.answers[right]?.[0] !== row.label) return [];
+  if (view === "versus" && row.answers[correct]?.[0] !== row.label) return [];
   return row.wrong.filter((position) => position === Number(model));
 }
 
-/** The rows that pass the filters, each with the classifier to show: its most confident culprit. */
+/** The rows that pass the filters, each with the classifier to show: its most confident wrong one. */
 function matches(split, filter) {
   const search = filter.search.trim().toLowerCase();
   const allows = (chosen, label) => chosen === "" || Number(chosen) === label;
   const found = split.rows.flatMap((row) => {
     if (!allows(filter.truth, row.label)) return [];
     if (search && row.id.toLowerCase() !== search && !row.text.toLowerCase().includes(search)) return [];
-    const sure = (model) => row.answers[model][1] ?? -1;
-    const [model] = culprits(row, filter)
-      .filter((position) => allows(filter.said, row.answers[position][0]))
-      .sort((a, b) => sure(b) - sure(a));
+    const confidence = (model) => row.answers[model][1] ?? -1;
+    const [model] = wrongModels(row, filter)
+      .filter((position) => allows(filter.predicted, row.answers[position][0]))
+      .sort((a, b) => confidence(b) - confidence(a));
     return model === undefined ? [] : [{ row, model, confidence: row.answers[model][1] }];
   });
   const key = {
-    sure: (match) => -(match.confidence ?? -1),
-    unsure: (match) => match.confidence ?? 2,
+    confident: (match) => -(match.confidence ?? -1),
+    uncertain: (match) => match.confidence ?? 2,
     shared: (match) => -match.row.wrong.length,
     row: () => 0,
   }[filter.sort];
@@ -51,26 +51,26 @@ function matches(split, filter) {
 
 /** What the matching rows are a part of. */
 function population(split, filter) {
-  const named = { model: [filter.model], versus: [filter.model, filter.right] }[filter.view] ?? [];
-  if (named.some((model) => !split.rows[0].answers[model])) return `This model gave no answers for ${split.name}.`;
-  const wrong = `${counted(split.total)} rows of ${split.name} that some model got wrong`;
+  const named = { model: [filter.model], versus: [filter.model, filter.correct] }[filter.view] ?? [];
+  if (named.some((model) => !split.rows[0].answers[model])) return `This model gave no predictions for ${split.name}.`;
+  const wrong = `${formatCount(split.total)} rows of ${split.name} that some model got wrong`;
   if (split.rows.length === split.total) return `Searched all ${wrong}.`;
-  const sampled = `Searched a seeded sample of ${counted(split.rows.length)} of the ${wrong}`;
+  const sampled = `Searched a seeded sample of ${formatCount(split.rows.length)} of the ${wrong}`;
   if (filter.view !== "model" || filter.search.trim()) return `${sampled}.`;
-  const whole = split.cells[filter.model]
-    .filter(([truth, said]) => ["", `${truth}`].includes(filter.truth) && ["", `${said}`].includes(filter.said))
+  const total = split.cells[filter.model]
+    .filter(([truth, predicted]) => ["", `${truth}`].includes(filter.truth) && ["", `${predicted}`].includes(filter.predicted))
     .reduce((sum, [, , rows]) => sum + rows, 0);
-  return `${sampled}; the whole split has ${counted(whole)} such rows.`;
+  return `${sampled}; the whole split has ${formatCount(total)} such rows.`;
 }
 
 function answerButton(data, row, model, shown, choose) {
   const [label, confidence] = row.answers[model];
   const wrong = label !== row.label;
-  const said = wrong ? `: ${data.labels[label]}` : "";
-  const sure = confidence === null ? "" : ` ${confidence.toFixed(2)}`;
-  const title = `${data.models[model]} said ${data.labels[label]}, which is ${wrong ? "wrong" : "right"}`;
+  const predicted = wrong ? `: ${data.labels[label]}` : "";
+  const score = confidence === null ? "" : ` ${confidence.toFixed(2)}`;
+  const title = `${data.models[model]} predicted ${data.labels[label]}, which is ${wrong ? "wrong" : "correct"}`;
   const properties = { type: "button", className: wrong ? "wrong" : "", title, onclick: () => choose(model) };
-  const button = element("button", properties, `${wrong ? "✗" : "✓"} ${data.models[model]}${said}${sure}`);
+  const button = element("button", properties, `${wrong ? "✗" : "✓"} ${data.models[model]}${predicted}${score}`);
   button.ariaPressed = String(model === shown);
   return button;
 }
@@ -100,23 +100,23 @@ function fillRow(item, data, row, model) {
 
 function tokenKey() {
   const sample = (className, text) => element("span", { className }, text);
-  return [" Tokens speak ", sample("for", "for"), " or ", sample("against", "against"), " the prediction."];
+  return [" Tokens are evidence ", sample("for", "for"), " or ", sample("against", "against"), " the prediction."];
 }
 
 function startExplorer(root) {
   const [form, tally, list, more] = ["form", ".tally", ".rows", ".more"].map((part) => root.querySelector(part));
-  const { view, model, right } = form.elements;
+  const { view, model, correct } = form.elements;
   const loading = unpack(root.querySelector("script").textContent);
 
   function arrangeControls() {
     const versus = view.value === "versus";
-    if (versus && right.value === model.value) model.selectedIndex = right.selectedIndex === 0 ? 1 : 0;
-    right.parentElement.hidden = !versus;
+    if (versus && correct.value === model.value) model.selectedIndex = correct.selectedIndex === 0 ? 1 : 0;
+    correct.parentElement.hidden = !versus;
     model.parentElement.hidden = !versus && view.value !== "model";
     model.previousElementSibling.textContent = versus ? "B, wrong" : "Model";
   }
 
-  async function show(limit = PAGE) {
+  async function show(limit = FIRST_ROWS) {
     const data = await loading;
     arrangeControls();
     const filter = Object.fromEntries(new FormData(form));
@@ -125,7 +125,7 @@ function startExplorer(root) {
     const items = found.slice(0, limit).map((match) => fillRow(element("li", { className: "row" }), data, match.row, match.model));
     list.replaceChildren(...items);
     tally.replaceChildren(
-      element("b", {}, `Showing ${counted(items.length)} of ${counted(found.length)} matching rows. `),
+      element("b", {}, `Showing ${formatCount(items.length)} of ${formatCount(found.length)} matching rows. `),
       population(split, filter),
       ...(list.querySelector("details") ? tokenKey() : []),
     );
@@ -156,7 +156,7 @@ function startExplorer(root) {
   });
   more.onclick = async () => {
     const before = list.children.length;
-    await show(before + MORE);
+    await show(before + MORE_ROWS);
     list.children[before].querySelector("button").focus({ preventScroll: true });
   };
   show();

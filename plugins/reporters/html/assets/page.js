@@ -25,9 +25,9 @@ function showPanel(panel) {
 /** Shows a tab's panel and, so that classifiers can be compared, the others' of the same name. */
 function chooseTab(link) {
   const linked = link.closest(".tabs").matches("[data-linked]");
-  const twins = linked ? document.querySelectorAll("[data-linked] > .tablist a") : [];
-  for (const twin of [...twins, link]) {
-    if (twin.textContent === link.textContent) showPanel(document.querySelector(twin.hash));
+  const namesakes = linked ? document.querySelectorAll("[data-linked] > .tablist a") : [];
+  for (const tab of [...namesakes, link]) {
+    if (tab.textContent === link.textContent) showPanel(document.querySelector(tab.hash));
   }
 }
 

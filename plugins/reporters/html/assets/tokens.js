@@ -1,7 +1,7 @@
-// Shows an explanation: the text with its tokens coloured, and their figures as a table.
+// Shows an explanation: the text with its tokens coloured, and their attributions as a table.
 
 /** A packed list's first number says how many decimal places the others have. */
-function figures([places, ...values]) {
+function unpackNumbers([places, ...values]) {
   return values.map((value) => (value / 10 ** places).toFixed(Math.max(places, 0)).replace("-", "−"));
 }
 
@@ -9,7 +9,7 @@ function readExplanation([, , method, list, scores, trace], tokenLists) {
   if (method === undefined) return null;
   const peak = Math.max(...scores.slice(1).map(Math.abs)) || 1;
   const strengths = scores.slice(1).map((score) => score / peak);
-  const columns = [["Contribution", scores], ...Object.entries(trace)].map(([name, values]) => [name, figures(values)]);
+  const columns = [["Contribution", scores], ...Object.entries(trace)].map(([name, values]) => [name, unpackNumbers(values)]);
   return { method, tokens: tokenLists[list], strengths, columns };
 }
 
