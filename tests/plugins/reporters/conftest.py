@@ -25,7 +25,7 @@ class Broken(harness.Classifier):
         raise RuntimeError("<u>kaput</u> ```")
 
 class Guess(harness.Classifier):
-    """Labels alone, right unless the text's length is a multiple of four."""
+    """Labels alone, correct unless the text's length is a multiple of four."""
     def predict(self, texts):
         own = [next((i for i in range(len(self.labels)) if f"cue{i}x" in t), 0) for t in texts]
         return [self.labels[(i + (len(t) % 4 == 0)) % len(self.labels)] for i, t in zip(own, texts)]
@@ -69,6 +69,7 @@ def hostile_run(tmp_path_factory):
             "name": "</title><script>window.hacked=1</script>",
             "plugins": [str(folder / "extra.py")],
             "train_sizes": [30],
+            "target_accuracy": 0.7,
             "datasets": {"<data>": {"plugin": "files", **splits}},
             "classifiers": {
                 "majority": {},

@@ -15,8 +15,8 @@ def answers(hostile_run):
     """The test rows, with a column of answers for each classifier, in the leaderboard's order."""
     rows = hostile_run.rows().query("split == 'test'").set_index("id")[["text", "label"]]
     for name in hostile_run.dataset().rankings["test"].order:
-        said = hostile_run.predictions(name).query("split == 'test'")
-        rows[name] = said[said.train_size.isna()].set_index("id").prediction
+        predicted = hostile_run.predictions(name).query("split == 'test'")
+        rows[name] = predicted[predicted.train_size.isna()].set_index("id").prediction
     return rows.astype(str)
 
 
@@ -52,7 +52,7 @@ def test_a_confusion_cell_opens_its_rows(page, answers, hostile_run):
     assert_shows(page, rows)
 
 
-def test_a_pair_opens_the_rows_that_one_gets_right_and_the_other_wrong(page, answers):
+def test_a_pair_opens_the_rows_that_only_one_predicts_correctly(page, answers):
     page.locator(".pairs:visible a").first.click()
     first, second = answers.iloc[:, 2], answers.iloc[:, 3]
     assert_shows(page, answers[(first == answers.label) & (second != answers.label)])
@@ -84,10 +84,10 @@ def test_sorting_by_confidence(page, hostile_run):
     page.select_option("[name=model]", label=linear)
     page.select_option("[name=split]", label="dev")
     sample = hostile_run.dataset().samples["dev"].rows
-    sure = sorted(
+    confidences = sorted(
         r.answers[linear].confidence for r in sample if r.answers[linear].label != r.label
     )
-    for order, expected in {"unsure": sure, "sure": sure[::-1]}.items():
+    for order, expected in {"uncertain": confidences, "confident": confidences[::-1]}.items():
         page.select_option("[name=sort]", order)
         expect(page.locator(".row dl > :last-child dd").first).to_contain_text(
             f"{expected[0]:.3f}"[:4]
@@ -120,5 +120,5 @@ def test_past_its_budget_it_keeps_a_sample_and_says_so(
     assert len(page.locator(".explorer script").text_content()) <= 4000
     total = answers.iloc[:, 2:].ne(answers.label, axis=0).any(axis=1).sum()
     wrong = (answers.iloc[:, 2] != answers.label).sum()
-    said = rf"seeded sample of \d+ of the {total} rows .* whole split has {wrong} such rows"
-    expect(page.locator(".tally")).to_contain_text(re.compile(said))
+    tally = rf"seeded sample of \d+ of the {total} rows .* whole split has {wrong} such rows"
+    expect(page.locator(".tally")).to_contain_text(re.compile(tally))
