@@ -16,16 +16,13 @@ from numpy.typing import NDArray
 import harness
 from harness.analysis.audit.near_duplicates import NONE, NearSearch
 from harness.analysis.audit.suspects import opinion, pool
-from harness.analysis.diagnostics import diagnose
-from harness.analysis.evidence import Answers, Evidence
 from harness.analysis.slices.scoring import score_slices
 from harness.comparison.pairing import Side
-from harness.contract.metric import bind
 from harness.contract.predicted import Predicted
 from harness.contract.truth import Truth
+from harness.suite.answers import Models
 from harness.suite.datasets import load_dataset
-from harness.suite.diagnostics_schema import DiagnosticSettings
-from harness.suite.registry import Registry
+from tests.helpers.scenes import analysed, answers, experiment_of
 
 from .corpus import generate
 from .timing import Case
@@ -39,7 +36,6 @@ MODELS: dict[str, dict[str, Any]] = {
     "minilm": {"plugin": "embedding", "model": "sentence-transformers/all-MiniLM-L6-v2"},
 }
 FLIPPED = 0.05
-registry = cache(Registry.load)
 corpus = cache(load_dataset)
 
 
@@ -127,8 +123,8 @@ def same_duplicates(ours: Array, true: Array) -> str:
     return f"{ours.sum():,} of {true.sum():,} found, none false"
 
 
-def erring(dataset: harness.Dataset, rates: list[Any], seed: int) -> Evidence:
-    """Evidence of a model for each rate, which errs at random on the held-out splits."""
+def erring(dataset: harness.Dataset, rates: list[Any], seed: int) -> Models:
+    """A model for each rate, which errs at random on the held-out splits."""
     random = np.random.default_rng(seed)
     truths = {name: Truth.of(dataset, name) for name in dataset.splits if name != "train"}
 
@@ -137,18 +133,15 @@ def erring(dataset: harness.Dataset, rates: list[Any], seed: int) -> Evidence:
         second = np.abs(codes - random.uniform(0, 0.5, len(codes)))
         return Predicted(codes, np.column_stack([1 - second, second]))
 
-    models = {
-        str(number): Answers(harness.Traits(), {n: [fit(t, rate)] for n, t in truths.items()})
+    return {
+        str(number): answers(**{name: fit(truth, rate) for name, truth in truths.items()})
         for number, rate in enumerate(rates)
     }
-    return Evidence("data", dataset, truths, "test", models)
 
 
 def diagnose_case(name: str, dataset: harness.Dataset, models: int) -> Case:
-    evidence = erring(dataset, [0.15] * models, 0)
-    metrics = bind(None, registry().metrics, dataset.labels, dataset.positive)
-    work = partial(diagnose, DiagnosticSettings.model_validate({}), evidence, metrics, registry())
-    return Case(f"all diagnostics, {name}, {models} models", work, {})
+    work = partial(analysed, dataset, erring(dataset, [0.15] * models, 0), metrics=None)
+    return Case(f"the whole analysis, {name}, {models} models", work, {})
 
 
 def as_dataset(texts: list[str], labels: list[str]) -> harness.Dataset:
@@ -178,9 +171,8 @@ def cases(quick: bool) -> Iterator[Case]:
 
 
 def weak_slices(dataset: harness.Dataset, rates: list[Any], seed: int) -> list[str]:
-    evidence = erring(replace(dataset, splits={"test": dataset.splits["test"]}), rates, seed)
-    (metric,) = bind(["accuracy"], registry().metrics, dataset.labels, dataset.positive)
-    slices = score_slices(DiagnosticSettings.model_validate({}), evidence, metric)
+    dataset = replace(dataset, splits={"test": dataset.splits["test"]})
+    slices = score_slices(experiment_of(dataset), erring(dataset, rates, seed))
     return [part.name for part in slices if part.weak_for]
 
 

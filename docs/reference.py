@@ -40,7 +40,7 @@ def page() -> Iterator[str]:
 
     def built_in(kind: str) -> list:
         plugins = getattr(registry, kind).values()
-        ours = [p for p in plugins if "harness_plugins" in registry.origins[kind, p.name].__name__]
+        ours = [p for p in plugins if "harness_plugins" in str(registry.origins[kind, p.name])]
         return sorted(ours, key=lambda plugin: plugin.name)
 
     yield from ("# Reference", "")

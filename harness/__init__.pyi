@@ -28,6 +28,7 @@ from .contract.preprocessing import preprocess as preprocess
 from .contract.references import Reference as Reference
 from .contract.task import Task as Task
 from .results import Results as Results
+from .suite.registry import plugin_manager as plugin_manager
 from .support.cache import cache_dir as cache_dir
 from .support.digests import digest as digest
 from .support.digests import source_digest as source_digest

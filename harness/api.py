@@ -94,12 +94,13 @@ def predict(
     loaded = load_suite(*_spelt_out(suite, {}))
     with open_session(progress=progress) as session:
         found = label_texts(loaded, classifier, listed, frame, dataset, explain, session)
+    labels = found.dataset.labels
     columns: dict[str, Any] = {
         "text": found.texts,
-        "prediction": [found.labels[code] for code in found.predicted.codes],
+        "prediction": found.dataset.task.decode(found.predicted.codes, labels).tolist(),
     }
     if (probabilities := found.predicted.probabilities) is not None:
-        columns |= {f"p_{label}": probabilities[:, i] for i, label in enumerate(found.labels)}
+        columns |= {f"p_{label}": probabilities[:, i] for i, label in enumerate(labels)}
     if found.explanations:
         columns["explanation"] = [found.explanations[row] for row in range(len(found.texts))]
     return pd.DataFrame(columns)

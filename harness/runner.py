@@ -1,117 +1,105 @@
-"""The main job: from a checked suite to results on disk."""
+"""One run, from a validated suite to results on disk. Execution and analysis meet only here."""
 
 from pathlib import Path
 from typing import Any
 
-from .analysis import ModelRun, analyse, diagnostics
-from .execution.collect import gather
-from .execution.plan import Part, Planner
+from . import analysis
+from .execution.collect import collect
+from .execution.job import Owner
+from .execution.plan import PlannedJob, Planner
 from .execution.session import Session
 from .execution.sweep import Choice, choose
 from .output.provenance import provenance
 from .output.publishing import check_folder
 from .output.reporting import MODELS, publish_run
 from .output.tables import predictions_table, rows_table
-from .results import ClassifierResult, Failure, MetricInfo, Results
-from .suite.experiment import Study, load_studies
+from .results import Failure, MetricInfo, Results
+from .suite.answers import Answers
+from .suite.experiment import load_experiments
 from .suite.loading import Suite
 from .support.digests import files_in
 from .support.escaping import file_name
 
+Plan = dict[str, tuple[Choice, list[PlannedJob]]]
+"""By classifier. One whose sweep failed has no jobs."""
+
 
 def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Results:
     check_folder(out)
-    planners = [planner_for(suite, study, session) for study in load_studies(suite)]
+    experiments = load_experiments(suite)
+    planners = [Planner(e, suite, session.cache, session.scratch) for e in experiments]
     for planner in planners:
+        planner.experiment.dataset.task.require(analysis.TASKS, "The analysis")
         planner.check()
-    choices = [choose(suite, p, session, owners(suite, p.study)) for p in planners]
-    plans = [_plan(suite, p, chosen) for p, chosen in zip(planners, choices, strict=True)]
-    jobs = [part.job for plan in plans for parts in plan.values() for part in parts]
-    failures = session.execute(jobs)
-    session.release_workers()
-    if cached := list(dict.fromkeys(j.owner for j in jobs if j.owner not in session.worked_for)):
-        session.progress.note(f"From the cache: {', '.join(cached)}")
+    plans = [_plan(planner, session) for planner in planners]
+    failures = _execute(plans, session)
 
-    datasets, models = [], {}
+    datasets, exports = [], dict[str, Path]()
     tables: dict[tuple[str, str | None], Any] = {}
-    for planner, chosen, plan in zip(planners, choices, plans, strict=True):
-        study = planner.study
-        runs = [
-            _model_run(suite, choice, plan.get(name, []), failures, session)
-            for name, choice in chosen.items()
-        ]
-        tables[study.name, None] = rows = rows_table(study.dataset)
-        for index, run in enumerate(runs):
-            if run.gathered is not None:
-                tables[study.name, run.name] = predictions_table(study, rows, run)
-                if run.candidate.traits.exports and (saved := _saved_model(plan[run.name])):
-                    place = f"{MODELS}/{file_name(study.name)}/{file_name(run.name)}"
-                    models[place], runs[index] = saved, run.exported_to(place)
-        datasets.append(analyse(suite, study, runs, planner.probes, session))
+    for planner, plan in zip(planners, plans, strict=True):
+        experiment = planner.experiment
+        models = {
+            name: _answers(planner, choice, planned, failures, session, exports)
+            for name, (choice, planned) in plan.items()
+        }
+        tables[experiment.name, None] = rows = rows_table(experiment.dataset)
+        for name, model in models.items():
+            if not model.failure:
+                tables[experiment.name, name] = predictions_table(experiment.dataset, rows, model)
+        note = session.progress.note
+        datasets.append(analysis.analyse(experiment, models, suite.registry, session.cache, note))
 
     results = Results(
         name=suite.name,
         description=suite.settings.description,
         suite=suite.resolved(),
-        provenance=provenance([planner.study for planner in planners], command),
+        provenance=provenance(experiments, command),
         metric_info={
             metric.name: MetricInfo(
                 summary=metric.summary, higher_is_better=metric.higher_is_better
             )
-            for planner in planners
-            for metric in planner.study.metrics
+            for experiment in experiments
+            for metric in experiment.metrics
         },
         datasets=datasets,
     )
     results.attach(tables)
-    publish_run(results, suite, out, session, models)
+    publish_run(results, suite, out, session, exports)
     return results
 
 
-def planner_for(suite: Suite, study: Study, session: Session) -> Planner:
-    probes = diagnostics.probes(
-        suite.settings, study.name, study.dataset, study.headline, suite.registry
-    )
-    return Planner(study, suite, session.cache, session.scratch, probes)
-
-
-def owners(suite: Suite, study: Study) -> dict[str, str]:
-    """Each classifier's name as progress and errors show it."""
-    several = len(suite.datasets) > 1
-    return {name: f"{name} on {study.name}" if several else name for name in study.candidates}
-
-
-def _plan(suite: Suite, planner: Planner, chosen: dict[str, Choice]) -> dict[str, list[Part]]:
+def _plan(planner: Planner, session: Session) -> Plan:
     return {
-        name: planner.parts(chosen[name].candidate, owner)
-        for name, owner in owners(suite, planner.study).items()
-        if not chosen[name].failure
+        name: (choice, [] if choice.failure else planner.plan(choice.candidate))
+        for name, choice in choose(planner, session).items()
     }
 
 
-def _model_run(
-    suite: Suite, choice: Choice, parts: list[Part], failures: dict[str, Failure], session: Session
-) -> ModelRun:
-    candidate, entry = choice.candidate, choice.candidate.entry
-    common = {key: value for key, value in entry.common if key in entry.common.model_fields_set}
-    failure = choice.failure or failures.get(parts[0].job.owner)
-    known = ClassifierResult(
-        name=entry.name,
-        plugin=entry.plugin.name,
-        summary=entry.plugin.summary,
-        options=suite.plain(dict(candidate.options) | common | {"plugin": entry.plugin.name}),
-        trains=candidate.traits.trains,
-        failure=failure and Failure(**{key: suite.without_folders(text) for key, text in failure}),
-        seeds=list(candidate.seeds) if candidate.traits.random else [],
-        trials=choice.trials,
-    )
-    if known.failure:
-        return ModelRun(known, candidate)
-    return ModelRun(known, candidate, *gather(parts, parts[0].job.owner not in session.worked_for))
+def _execute(plans: list[Plan], session: Session) -> dict[Owner, Failure]:
+    jobs = [item.job for plan in plans for _, planned in plan.values() for item in planned]
+    failures = session.execute(jobs)
+    session.release_workers()
+    if cached := dict.fromkeys(job.owner for job in jobs if job.owner not in session.worked_for):
+        session.progress.note(f"From the cache: {', '.join(map(str, cached))}")
+    return failures
 
 
-def _saved_model(parts: list[Part]) -> Path | None:
-    """The first seed's fit on the most rows: under cross-validation, on all of them."""
-    job = max((part.job for part in parts), key=lambda job: len(job.train or ()))
-    folder = job.cache.path("models", job.key)
-    return folder if files_in(folder) else None
+def _answers(
+    planner: Planner,
+    choice: Choice,
+    planned: list[PlannedJob],
+    failures: dict[Owner, Failure],
+    session: Session,
+    exports: dict[str, Path],
+) -> Answers:
+    """Adds the saved model, if it is to be exported, to `exports` under its place in the run."""
+    candidate, owner, place = choice.candidate, planner.owner(choice.candidate), None
+    if failure := choice.failure or failures.get(owner):
+        shown = Failure(**{key: planner.suite.without_folders(text) for key, text in failure})
+        return Answers(candidate, trials=choice.trials, failure=shown)
+    # The first seed's fit on the most rows: under cross-validation, on all of them.
+    job = max((item.job for item in planned), key=lambda job: len(job.train or ()))
+    if candidate.traits.exports and files_in(saved := job.cache.path("models", job.key)):
+        place = f"{MODELS}/{file_name(planner.experiment.name)}/{file_name(owner.classifier)}"
+        exports[place] = saved
+    return collect(candidate, planned, choice.trials, owner not in session.worked_for, place)

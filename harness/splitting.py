@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .contract.dataset import Dataset, Split
+from .contract.task import SINGLE_LABEL, Task
 from .support.errors import UserError, listing
 
 Integers = NDArray[np.int64]
@@ -21,9 +22,9 @@ Hashes = NDArray[np.uint64]
 LARGE_UNIT = 500
 
 
-def train_dev_test(split: Split, seed: int = 0) -> Dataset:
+def train_dev_test(split: Split, seed: int = 0, task: Task = SINGLE_LABEL) -> Dataset:
     """The rows divided 80/10/10, with notes that say how."""
-    units = _Units.of(split, seed)
+    units = _Units.of(split, seed, task)
     # Test comes before dev, because it has the first claim on a rare class's rows.
     parts = _assign(units, (0.8, 0.1, 0.1))
     train, test, dev = (split.take(np.flatnonzero(parts == part)) for part in range(3))
@@ -32,26 +33,30 @@ def train_dev_test(split: Split, seed: int = 0) -> Dataset:
     for name in ("dev", "test"):
         if absent := sorted(set(units.classes) - set(splits[name].labels or units.classes)):
             notes.append(f"Too few rows for {name} to have any of: {listing(absent)}.")
-    return Dataset(splits, notes=tuple(notes), made=tuple(splits))
+    return Dataset(splits, notes=tuple(notes), made=tuple(splits), task=task)
 
 
-def cross_validation(split: Split, count: int, seed: int = 0) -> Dataset:
+def cross_validation(split: Split, count: int, seed: int = 0, task: Task = SINGLE_LABEL) -> Dataset:
     """The rows as one `test` split in `count` folds, with a note that says how."""
-    units = _Units.of(split, seed)
+    units = _Units.of(split, seed, task)
     note = f"Scores are pooled over {count}-fold cross-validation, {units.method}."
     parts = _assign(units, (1 / count,) * count)
-    return Dataset({"test": split}, notes=(note,), made=("test",), folds=parts)
+    return Dataset({"test": split}, notes=(note,), made=("test",), folds=parts, task=task)
 
 
-def hold_out(split: Split, fraction: float, seed: int = 0) -> tuple[Split, Split]:
+def hold_out(
+    split: Split, fraction: float, seed: int = 0, task: Task = SINGLE_LABEL
+) -> tuple[Split, Split]:
     """The rest, and about `fraction` of the rows. A class's only row stays with the rest."""
-    parts = _assign(_Units.of(split, seed), (1 - fraction, fraction))
+    parts = _assign(_Units.of(split, seed, task), (1 - fraction, fraction))
     return split.take(np.flatnonzero(parts == 0)), split.take(np.flatnonzero(parts == 1))
 
 
-def nested_subsets(split: Split, sizes: Iterable[int], seed: int = 0) -> dict[int, Integers]:
+def nested_subsets(
+    split: Split, sizes: Iterable[int], seed: int = 0, task: Task = SINGLE_LABEL
+) -> dict[int, Integers]:
     """Row positions for each size: stratified, each within the next, with all classes that fit."""
-    _, codes = _encode(split)
+    _, codes = _strata(split, task)
     shuffled = np.lexsort((_shuffled(_text_hashes(split.texts), seed), codes))
     counts = np.bincount(codes)
     class_size = np.repeat(counts, counts)
@@ -77,7 +82,7 @@ class _Units:
     method: str
 
     @classmethod
-    def of(cls, split: Split, seed: int) -> "_Units":
+    def of(cls, split: Split, seed: int, task: Task) -> "_Units":
         keys, together = _text_hashes(split.texts), "equal texts"
         if split.groups is not None:
             groups = _hashes(split.groups)
@@ -86,7 +91,7 @@ class _Units:
                 # Stock phrases can chain most groups into one, which could not be split at all.
                 keys, together = groups, "each group (but not texts that many groups share)"
         _, of_row, sizes = np.unique(_shuffled(keys, seed), return_inverse=True, return_counts=True)
-        return cls(of_row, sizes, *_encode(split), f"stratified, with {together} on one side")
+        return cls(of_row, sizes, *_strata(split, task), f"stratified, with {together} on one side")
 
     def by_stratum(self) -> list[Integers]:
         """For each class, the units in which it is the rarest class."""
@@ -165,11 +170,10 @@ def _lend(
         parts[spare[sizes[spare].argmin()]] = part
 
 
-def _encode(split: Split) -> tuple[list[str], Integers]:
+def _strata(split: Split, task: Task) -> tuple[list[str], Integers]:
     if split.labels is None:
         return [], np.zeros(len(split), dtype=np.int64)
-    code = {label: at for at, label in enumerate(sorted(set(split.labels)))}
-    return list(code), np.fromiter(map(code.__getitem__, split.labels), np.int64, len(split))
+    return task.strata(split.labels)
 
 
 def _text_hashes(texts: Sequence[str]) -> Hashes:

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from .. import stats
 from ..contract.predicted import Codes
 from ..results import BehaviourFailure, BehaviourScore, BehaviourTest
+from ..suite.answers import Models
+from ..suite.experiment import Experiment
 from ..suite.probes import Probe
-from .evidence import Evidence
 from .examples import excerpt, some
 
 
@@ -26,19 +27,19 @@ class Graded:
         return expected != given
 
 
-def grade(probe: Probe, evidence: Evidence) -> Graded:
-    given = {n: m.probes[probe.name] for n, m in evidence.models.items() if probe.name in m.probes}
+def grade(probe: Probe, experiment: Experiment, models: Models) -> Graded:
+    given = {n: m.probes[probe.name] for n, m in models.items() if probe.name in m.probes}
     if probe.expected is not None:
         return Graded(probe, {name: (probe.expected, fit.codes) for name, fit in given.items()})
-    split = evidence.headline
+    split = experiment.headline
     if split is None or probe.rows is None or not probe.texts:
         return Graded(probe, {})
     answers = {
-        name: (evidence.models[name].splits[split][0].codes[probe.rows], fit.codes)
+        name: (models[name].splits[split][0].codes[probe.rows], fit.codes)
         for name, fit in given.items()
     }
-    originals = [evidence.dataset.splits[split].texts[row] for row in probe.rows]
-    return Graded(probe, answers, originals, evidence.truths[split].take(probe.rows).groups)
+    originals = [experiment.dataset.splits[split].texts[row] for row in probe.rows]
+    return Graded(probe, answers, originals, experiment.truths[split].take(probe.rows).groups)
 
 
 def summarise(test: Graded, labels: tuple[str, ...]) -> BehaviourTest:

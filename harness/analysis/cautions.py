@@ -1,49 +1,62 @@
 """Notices where a model's scores may come from how it was set up, and not from the model."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..contract.labels import LabelMap
 from ..contract.predicted import Codes
-from ..suite.experiment import Study
+from ..suite.answers import Answers
+from ..suite.experiment import Experiment
 from ..support.errors import UserError, listing
-from .runs import ModelRun
 
-FAR_BETTER = 0.1
-MISMAPPED = "Its labels may be mapped wrongly"
-AT_CHANCE = "Its answers may be for other rows"
+MIN_GAIN_FROM_MAPPING = 0.1
 # In standard errors: answers in a random order stray this far about once in 400 times.
 CHANCE_ERRORS = 3
 
 
-def cautions(study: Study, run: ModelRun) -> list[str]:
-    mismatch = _better_mapping(study, run) or _at_chance(study, run)
-    return list(filter(None, (_unreachable(study, run), mismatch, _one_answer_a_fold(study, run))))
+@dataclass(frozen=True)
+class Caution:
+    note: str
+    """For the model's card."""
+    verdict: str | None = None
+    """A sentence for the verdict, if it matters that much."""
 
 
-def _unreachable(study: Study, run: ModelRun) -> str | None:
-    assert run.gathered is not None
-    labels = study.dataset.labels
+def find_cautions(experiment: Experiment, model: Answers) -> list[Caution]:
+    if model.failure:
+        return []
+    found = (
+        _unreachable(experiment, model),
+        _better_mapping(experiment, model) or _at_chance(experiment, model),
+        _one_answer_a_fold(experiment, model),
+    )
+    return list(filter(None, found))
+
+
+def _unreachable(experiment: Experiment, model: Answers) -> Caution | None:
+    labels = experiment.dataset.labels
     try:
-        codes = LabelMap(labels, run.candidate.entry.common.labels).codes(run.gathered.fit.labels)
+        codes = LabelMap(labels, model.candidate.entry.common.labels).codes(model.own_labels)
     except UserError:
         return None
-    missing = [label for code, label in enumerate(labels) if code not in codes]
-    return f"It can never answer {listing(missing)}: it has no such label." if missing else None
+    if missing := [label for code, label in enumerate(labels) if code not in codes]:
+        return Caution(f"It can never answer {listing(missing)}: it has no such label.")
+    return None
 
 
-def _better_mapping(study: Study, run: ModelRun) -> str | None:
-    """A sentence, if its answers under other names would be right far more often."""
-    answered = run.gathered.splits[None] if run.gathered else {}
-    split = next((split for split in study.scored if split in answered), None)
-    if split is None or run.candidate.traits.trains:
+def _better_mapping(experiment: Experiment, model: Answers) -> Caution | None:
+    """If its predictions under other label names would be correct far more often."""
+    split = next((split for split in experiment.scored if split in model.splits), None)
+    if split is None or model.candidate.traits.trains:
         return None
-    labels = study.dataset.labels
-    truth = study.truths[split].codes
-    shares = _shares(answered[split][0].codes, truth, len(labels))
+    labels = experiment.dataset.labels
+    truth = experiment.truths[split].codes
+    shares = _shares(model.splits[split][0].codes, truth, len(labels))
     # Renaming a constant answer to the largest class gains too, and says nothing of the mapping.
-    chance, reach = _chance(shares, len(truth))
-    floor = 0 if shares.trace() < chance - reach else shares.sum(axis=0).max()
-    to_beat = max(shares.trace(), floor) + max(FAR_BETTER, len(truth) ** -0.5)
+    chance, half_width = _chance(shares, len(truth))
+    floor = 0 if shares.trace() < chance - half_width else shares.sum(axis=0).max()
+    to_beat = max(shares.trace(), floor) + max(MIN_GAIN_FROM_MAPPING, len(truth) ** -0.5)
     if shares.max(axis=1).sum() < to_beat:
         return None
     from scipy.optimize import linear_sum_assignment
@@ -56,28 +69,30 @@ def _better_mapping(study: Study, run: ModelRun) -> str | None:
         for source, target in zip(sources, targets, strict=True)
         if source != target and shares[source].any()
     ]
-    return (
-        f"{MISMAPPED}: reading {', '.join(moves[:4])}"
-        f"{' and so on' * (len(moves) > 4)} would raise its accuracy on {split} from "
-        f"{shares.trace():.3f} to {best:.3f}."
+    listed = ", ".join(moves[:4]) + (" and so on" if len(moves) > 4 else "")
+    return Caution(
+        f"Its labels may be mapped wrongly: reading {listed} would raise its accuracy on {split} "
+        f"from {shares.trace():.3f} to {best:.3f}.",
+        f"{model.candidate.entry.name} would score far better with its labels mapped another way.",
     )
 
 
-def _at_chance(study: Study, run: ModelRun) -> str | None:
-    """A sentence, if a file's answers are no better than they would be in any other order."""
-    answered = run.gathered.splits[None] if run.gathered else {}
-    for split in study.scored if run.candidate.traits.stored else ():
-        if split not in answered:
+def _at_chance(experiment: Experiment, model: Answers) -> Caution | None:
+    """If a file's answers are no better than they would be in any other order."""
+    for split in experiment.scored if model.candidate.traits.stored else ():
+        if split not in model.splits:
             continue
-        truth = study.truths[split].codes
-        shares = _shares(answered[split][0].codes, truth, len(study.dataset.labels))
-        chance, reach = _chance(shares, len(truth))
+        truth = experiment.truths[split].codes
+        shares = _shares(model.splits[split][0].codes, truth, len(experiment.dataset.labels))
+        chance, half_width = _chance(shares, len(truth))
         varied = np.count_nonzero(shares.sum(axis=1)) > 1
-        if varied and abs(shares.trace() - chance) <= reach < (1 - chance) / 2:
-            return (
-                f"{AT_CHANCE}: its accuracy on {split} is {shares.trace():.3f}, and in a random "
-                f"order they would score {chance:.3f}. Check the file's order or ids; with a "
-                "`text` column in it, harness checks them."
+        if varied and abs(shares.trace() - chance) <= half_width < (1 - chance) / 2:
+            return Caution(
+                f"Its answers may be for other rows: its accuracy on {split} is "
+                f"{shares.trace():.3f}, and in a random order they would score {chance:.3f}. Check "
+                "the file's order or ids; with a `text` column in it, harness checks them.",
+                f"{model.candidate.entry.name} does no better than chance: its answers may be for "
+                "other rows.",
             )
     return None
 
@@ -91,15 +106,15 @@ def _chance(shares: np.ndarray, rows: int) -> tuple[float, float]:
     return chance, CHANCE_ERRORS * variance**0.5 + 1e-9
 
 
-def _one_answer_a_fold(study: Study, run: ModelRun) -> str | None:
-    folds, answered = study.dataset.folds, run.gathered.splits[None] if run.gathered else {}
-    if folds is None or "test" not in answered or not run.candidate.traits.trains:
+def _one_answer_a_fold(experiment: Experiment, model: Answers) -> Caution | None:
+    folds = experiment.dataset.folds
+    if folds is None or "test" not in model.splits or not model.candidate.traits.trains:
         return None
-    if (probabilities := answered["test"][0].probabilities) is None:
+    if (probabilities := model.splits["test"][0].probabilities) is None:
         return None
     _, first, fold = np.unique(folds, return_index=True, return_inverse=True)
     if np.ptp(probabilities, axis=0).any() and (probabilities == probabilities[first][fold]).all():
-        return (
+        return Caution(
             "It gives all rows of a fold the same probabilities. Its pooled ROC and PR figures "
             "show only how the folds' classes differ, and can fall below chance."
         )

@@ -1,27 +1,21 @@
 """Evaluates the suite's `[[checks]]`. One that cannot be evaluated does not pass."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .. import stats
-from ..contract.metric import BoundMetric, bind
+from ..contract.metric import BoundMetric
 from ..contract.predicted import Predicted
 from ..contract.truth import Truth
 from ..results import Check, Estimate
-from ..suite.diagnostics_schema import CheckSettings, DiagnosticSettings
+from ..suite.answers import Models, fits_on
+from ..suite.diagnostics_schema import CheckSettings
+from ..suite.experiment import Experiment
 from ..suite.slices import Selection, is_under, named_slices
-from ..wording import counted
+from ..wording import counted, with_interval
 from .behaviour import Graded
-from .evidence import Evidence
-from .wording import with_interval
-
-if TYPE_CHECKING:
-    from ..suite.registry import Registry
 
 # 0.8 of 5 rows must meet a floor of 0.8, whatever the rounding.
 TOLERANCE = 1e-9
@@ -43,21 +37,18 @@ class Scope:
 
 @dataclass
 class Checker:
-    settings: DiagnosticSettings
-    evidence: Evidence
-    ranking: BoundMetric
+    experiment: Experiment
+    models: Models
     tests: list[Graded]
-    registry: Registry
     _slices: dict[str, list[Selection]] = field(default_factory=dict)
 
     def run(self) -> list[Check]:
-        present = [*self.evidence.models, *self.evidence.failed]
-        stored = {name for name, model in self.evidence.models.items() if model.traits.stored}
-        able = [name for name in present if name not in stored]
+        present = list(self.models)
+        able = [name for name in present if not self.models[name].candidate.traits.stored]
         return [
             self._evaluate(check, scope, name)
-            for check in self.settings.checks
-            if check.applies_to(self.evidence.name) and check.not_worse_than in (None, *present)
+            for check in self.experiment.settings.checks
+            if check.applies_to(self.experiment.name) and check.not_worse_than in (None, *present)
             for scope in self._scopes(check)
             for name in check.classifier or (able if check.behaviour else present)
             if name in present and name != check.not_worse_than
@@ -68,12 +59,12 @@ class Checker:
         if check.behaviour:
             yield self._test_scope(check.behaviour)
             return
-        split = check.split or self.evidence.headline or "test"
-        if split not in self.evidence.truths:
+        split = check.split or self.experiment.headline or "test"
+        if split not in self.experiment.scored:
             yield Scope(split, problem=f"the run scored no split named {split}")
             return
-        truth = self.evidence.truths[split]
-        fits = {n: m.splits[split] for n, m in self.evidence.models.items() if split in m.splits}
+        truth = self.experiment.truths[split]
+        fits = fits_on(self.models, split)
         if check.slice is None:
             yield Scope(split, truth, fits)
             return
@@ -87,8 +78,8 @@ class Checker:
 
     def _slices_of(self, split: str) -> list[Selection]:
         if split not in self._slices:
-            rows = self.evidence.dataset.splits[split]
-            self._slices[split] = named_slices(self.settings, self.evidence.name, rows)
+            rows = self.experiment.dataset.splits[split]
+            self._slices[split] = named_slices(self.experiment.settings, self.experiment.name, rows)
         return self._slices[split]
 
     def _test_scope(self, name: str) -> Scope:
@@ -100,7 +91,7 @@ class Checker:
             return Scope(place, problem="the perturbation changed no row")
         fits: dict[str, Sequence[Predicted]] = {
             model: [Predicted(np.concatenate([test.failed(model) for test in parts]).astype(int))]
-            for model in self.evidence.models
+            for model in self.models
             if all(model in test.answers for test in parts)
         }
         groups = parts[0].groups if len(parts) == 1 else None
@@ -123,20 +114,19 @@ class Checker:
         return Check(name=name, classifier=classifier, passed=passed, message=message)
 
     def _measure(self, check: CheckSettings) -> str:
-        return check.rate if check.behaviour else check.metric or self.ranking.name
+        return check.rate if check.behaviour else check.metric or self.experiment.metrics[0].name
 
     def _metric(self, check: CheckSettings) -> BoundMetric:
-        name = "accuracy" if check.behaviour else self._measure(check)
-        dataset = self.evidence.dataset
-        return bind([name], self.registry.metrics, dataset.labels, dataset.positive)[0]
+        return self.experiment.metric("accuracy" if check.behaviour else self._measure(check))
 
     def _require(self, scope: Scope, *classifiers: str | None) -> Truth:
         for name in filter(None, classifiers):
-            if name in self.evidence.failed:
+            if self.models[name].failure:
                 raise Unevaluable(f"{name} failed")
             if scope.truth and name not in scope.fits:
-                stored = ", being a file of predictions" * self.evidence.models[name].traits.stored
-                raise Unevaluable(f"{name} gave no answers on {scope.place}{stored}")
+                stored = self.models[name].candidate.traits.stored
+                reason = ", being a file of predictions" if stored else ""
+                raise Unevaluable(f"{name} gave no answers on {scope.place}{reason}")
         if scope.truth is None:
             raise Unevaluable(scope.problem)
         return scope.truth
@@ -158,7 +148,8 @@ class Checker:
         behind = pairs[0].difference.value * (-1 if metric.higher_is_better else 1)
         figures = (
             f"Its {measure} minus that of {rival} is "
-            f"{with_interval(pairs[0].difference, '+')} on {counted(len(truth.codes), 'row')}"
+            f"{with_interval(pairs[0].difference, signed=True)} "
+            f"on {counted(len(truth.codes), 'row')}"
         )
         if behind <= TOLERANCE:
             return True, f"{figures}."

@@ -1,85 +1,96 @@
-"""Scores one classifier on each split."""
+"""Scores one classifier on each split, and builds its record."""
 
 import math
 from collections.abc import Sequence
 
 from .. import stats
-from ..contract.predicted import Predicted
-from ..execution.collect import Gathered
-from ..results import ClassifierResult, LearningPoint, SplitScores
-from ..suite.experiment import Study
-from .cautions import cautions
-from .runs import ModelRun
+from ..results import ClassifierResult, Decisions, LearningPoint, SplitScores, Worth
+from ..suite.answers import Answers
+from ..suite.experiment import Experiment
+from .cautions import Caution
+from .exposure import Exposures, why_dev_is_unusable
+
+Scores = dict[str, SplitScores]
+"""One classifier's, by split."""
 
 
-def classifier_result(study: Study, run: ModelRun, target_accuracy: float) -> ClassifierResult:
-    if (gathered := run.gathered) is None:
-        return run.known
-    facts, answered = gathered.fit.facts, gathered.splits[None]
-    splits = {
-        split: _split_scores(study, run, split, answered[split], gathered.truncated[split])
-        for split in study.scored
-        if split in answered
+def split_scores(experiment: Experiment, name: str, model: Answers, exposures: Exposures) -> Scores:
+    return {
+        split: _scores_on(experiment, model, split, exposures[split][name].mostly)
+        for split in experiment.scored
+        if split in model.splits
     }
-    held_out = [split for split in splits if split != "train"]
-    decisions = stats.decide(
-        study.metrics[0],
-        {split: study.truths[split] for split in held_out},
-        {split: answered[split][0] for split in held_out},
-        target_accuracy,
-    )
-    found = {
-        "description": facts.description,
-        "base_model": facts.base_model,
-        "parameters": facts.parameters,
-        "labels_seen": gathered.labels_seen,
-        "notes": [*cautions(study, run), *facts.notes],
-        "splits": splits,
-        "decisions": decisions,
-        "learning_curve": _learning_curve(study, gathered, splits),
-        "weights": gathered.fit.weights,
-        "history": [{k: v for k, v in row.items() if math.isfinite(v)} for row in facts.history],
-        "best_epoch": facts.best_epoch,
-    }
-    return run.known.model_copy(update=found)
 
 
-def _split_scores(
-    study: Study, run: ModelRun, split: str, fits: Sequence[Predicted], truncated: int
-) -> SplitScores:
-    traits, truth = run.candidate.traits, study.truths[split]
-    scores = stats.estimates(study.metrics, truth, fits)
+def _scores_on(experiment: Experiment, model: Answers, split: str, seen: bool) -> SplitScores:
+    traits, truth, fits = model.candidate.traits, experiment.truths[split], model.splits[split]
+    scores = stats.estimates(experiment.metrics, truth, fits)
     by_seed = {
         metric.name: [stats.score(metric, truth, fit) for fit in fits]
         if len(fits) > 1
         else [scores[metric.name].value]
-        for metric in study.metrics
+        for metric in experiment.metrics
     }
-    chose_on_dev = (traits.trains and traits.uses_dev) or bool(run.known.trials)
+    chose_on_dev = (traits.trains and traits.uses_dev) or bool(model.trials)
+    author_tuned = f"{experiment.plugin}/{split}" in traits.tuned_on
     return SplitScores(
         scores=scores,
         by_seed=by_seed,
         breakdown=stats.breakdown(truth, fits),
-        seen=split == "train" and traits.trains,
-        tuned=(split == "dev" and chose_on_dev) or f"{study.plugin}/{split}" in traits.tuned_on,
-        truncated=truncated,
+        seen=seen,
+        tuned=(split == "dev" and chose_on_dev) or author_tuned,
+        truncated=model.truncated.get(split, 0),
     )
 
 
-def _learning_curve(
-    study: Study, gathered: Gathered, splits: dict[str, SplitScores]
-) -> list[LearningPoint]:
-    points = [
-        LearningPoint(
-            train_size=size,
-            scores={
-                split: stats.estimates(study.metrics, study.truths[split], fits)
-                for split, fits in gathered.splits[size].items()
-            },
+def classifier_result(
+    experiment: Experiment,
+    model: Answers,
+    exposures: Exposures,
+    scores: Scores,
+    curve: list[LearningPoint],
+    worth: list[Worth],
+    cautions: Sequence[Caution],
+) -> ClassifierResult:
+    candidate, entry, facts = model.candidate, model.candidate.entry, model.facts
+    notes = [caution.note for caution in cautions] + list(facts.notes)
+    decisions = _decisions(experiment, model, scores)
+    if decisions and (reason := why_dev_is_unusable(experiment, exposures, entry.name)):
+        decisions = None
+        notes.append(
+            f"No temperature or threshold is recommended: they are chosen on dev, and {reason}."
         )
-        for size in sorted(filter(None, gathered.splits))
-    ]
-    if not points or gathered.labels_seen is None:
-        return []
-    whole = {split: splits[split].scores for split in points[0].scores}
-    return [*points, LearningPoint(train_size=gathered.labels_seen, scores=whole)]
+    return ClassifierResult(
+        name=entry.name,
+        plugin=entry.plugin.name,
+        summary=entry.plugin.summary,
+        options=dict(candidate.shown_options),
+        trains=candidate.traits.trains,
+        failure=model.failure,
+        seeds=list(candidate.seeds) if candidate.traits.random else [],
+        description=facts.description,
+        base_model=facts.base_model,
+        parameters=facts.parameters,
+        labels_seen=model.labels_seen,
+        cost=model.cost,
+        notes=notes,
+        splits=scores,
+        decisions=decisions,
+        learning_curve=curve,
+        worth=worth,
+        weights=list(model.weights),
+        history=[{k: v for k, v in row.items() if math.isfinite(v)} for row in facts.history],
+        best_epoch=facts.best_epoch,
+        trials=list(model.trials),
+        exported=model.exported,
+    )
+
+
+def _decisions(experiment: Experiment, model: Answers, scores: Scores) -> Decisions | None:
+    held_out = [split for split in scores if split != "train"]
+    return stats.decide(
+        experiment.metrics[0],
+        {split: experiment.truths[split] for split in held_out},
+        {split: model.splits[split][0] for split in held_out},
+        experiment.settings.target_accuracy,
+    )

@@ -1,43 +1,41 @@
 """The audit's results that are worth a sentence."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from ..contract.dataset import Dataset
 from ..contract.metric import BoundMetric
 from ..reading.rows import named_groups
 from ..results import Audit, Finding, Overlap
+from ..suite.experiment import Experiment
 from ..support.errors import listing
-from ..wording import counted
+from ..wording import counted, percent
 from .audit.duplicates import OTHER_FOLDS
-from .evidence import Evidence
-from .wording import percent
+from .ranking import Standing
 
 # Below this share of the rows, a fault cannot move a score by enough to matter.
-LEAST_SHARE = 0.005
+MIN_SHARE = 0.005
 SURE = 0.95
 TINY_CLASS = 5
 
 
 def data_findings(
-    evidence: Evidence,
-    metric: BoundMetric,
-    audit: Audit,
-    scores: Mapping[str, float],
-    best: str | None,
+    experiment: Experiment, standing: Standing | None, audit: Audit
 ) -> Iterator[Finding]:
+    metric = experiment.metrics[0]
     for overlap in audit.overlaps:
-        affected = overlap.classifier or best or ""
         effect = ""
-        if overlap.split == evidence.headline and affected in scores:
-            effect = _effect(audit, overlap.split, affected, metric.name, scores[affected])
-        yield from _overlap(overlap, evidence, effect)
-    yield from _balance(evidence, metric, audit)
-    yield from _unseen_classes(evidence)
-    yield from _tiny_classes(evidence, metric)
-    yield from _shared_groups(evidence)
-    yield from _texts(evidence.dataset, audit)
-    yield from _suspects(evidence, audit)
+        if standing and overlap.split == experiment.headline:
+            affected = overlap.classifier or standing.best or ""
+            if (score := standing.values.get(affected)) is not None:
+                effect = _effect(audit, overlap.split, affected, metric.name, score)
+        yield from _overlap(overlap, experiment, effect)
+    yield from _balance(experiment, metric, audit)
+    yield from _unseen_classes(experiment)
+    yield from _tiny_classes(experiment, metric)
+    yield from _shared_groups(experiment)
+    yield from _texts(experiment.dataset, audit)
+    yield from _suspects(experiment, audit)
 
 
 def _effect(audit: Audit, split: str, classifier: str, metric: str, before: float) -> str:
@@ -53,10 +51,10 @@ def _effect(audit: Audit, split: str, classifier: str, metric: str, before: floa
     return ""
 
 
-def _overlap(overlap: Overlap, evidence: Evidence, effect: str) -> Iterator[Finding]:
+def _overlap(overlap: Overlap, experiment: Experiment, effect: str) -> Iterator[Finding]:
     split, total = overlap.split, overlap.exact + overlap.near
-    share = total / len(evidence.dataset.splits[split])
-    if split == "train" or split not in evidence.truths:
+    share = total / len(experiment.dataset.splits[split])
+    if split == "train" or split not in experiment.scored:
         return
     rows = f"{counted(total, f'{split} row')} ({percent(share)})"
     verb = "repeats" if total == 1 else "repeat"
@@ -64,78 +62,78 @@ def _overlap(overlap: Overlap, evidence: Evidence, effect: str) -> Iterator[Find
     how = " or ".join(word for word, amount in kinds.items() if amount)
     if all(kinds.values()):
         how = f"{overlap.exact:,} exactly and {overlap.near:,} nearly"
-    weight = 1 if split == evidence.headline else 0.5
+    weight = 1 if split == experiment.headline else 0.5
     if overlap.classifier or overlap.source in ("train", OTHER_FOLDS):
         source = "another fold" if overlap.source == OTHER_FOLDS else "train"
         if overlap.classifier:
             source = f"what {overlap.classifier} was trained on"
-        if share >= LEAST_SHARE:
+        if share >= MIN_SHARE:
             yield Finding(
                 kind="leak",
                 severity=weight * min(0.99, 0.25 + 2.5 * share**0.5),
                 classifier=overlap.classifier,
                 text=f"{rows} {verb} a text in {source}, {how}.{effect}",
             )
-    elif share >= 10 * LEAST_SHARE:
+    elif share >= 10 * MIN_SHARE:
         source = f"another {split} row" if overlap.source == split else f"a {overlap.source} row"
         text = f"{rows} {verb} the text of {source}, {how}."
         yield Finding(kind="data", severity=weight * min(0.8, 0.3 + share), text=text)
 
 
-def _balance(evidence: Evidence, metric: BoundMetric, audit: Audit) -> Iterator[Finding]:
+def _balance(experiment: Experiment, metric: BoundMetric, audit: Audit) -> Iterator[Finding]:
     for shift in audit.shifts:
         low, high = sorted([shift.share, shift.train_share])
         if shift.significant and (shift.distance >= 0.05 or high >= 1.5 * low):
-            weight = 1 if shift.split == evidence.headline else 0.5
+            weight = 1 if shift.split == experiment.headline else 0.5
             yield Finding(
                 kind="data",
                 severity=weight * min(0.85, 0.4 + shift.distance),
                 text=f"The class balance shifts from train to {shift.split}: {shift.label} goes "
                 f"from {percent(shift.train_share)} of the rows to {percent(shift.share)}.",
             )
-    if evidence.headline and metric.name == "accuracy":
-        labels = evidence.dataset.splits[evidence.headline].labels or []
+    if experiment.headline and metric.name == "accuracy":
+        labels = experiment.dataset.splits[experiment.headline].labels or []
         label, count = Counter(labels).most_common(1)[0]
         if (share := count / len(labels)) >= 0.8:
             yield Finding(
                 kind="data",
                 severity=0.55,
                 text=f"Always answering {label} has an accuracy of {share:.4f} on "
-                f"{evidence.headline}, so ranking by accuracy hides the rarer classes.",
+                f"{experiment.headline}, so ranking by accuracy hides the rarer classes.",
             )
 
 
-def _unseen_classes(evidence: Evidence) -> Iterator[Finding]:
-    train = evidence.dataset.splits.get("train")
-    if not (train and train.labels and evidence.headline):
+def _unseen_classes(experiment: Experiment) -> Iterator[Finding]:
+    train = experiment.dataset.splits.get("train")
+    if not (train and train.labels and experiment.headline):
         return
-    labels, known = evidence.dataset.splits[evidence.headline].labels or [], set(train.labels)
+    labels, known = experiment.dataset.splits[experiment.headline].labels or [], set(train.labels)
     if unseen := Counter(label for label in labels if label not in known):
         others = f" and {len(unseen) - 1:,} more" * (len(unseen) > 1)
         yield Finding(
             kind="data",
             severity=min(0.9, 0.5 + unseen.total() / len(labels)),
             text=f"Train has no row of class {unseen.most_common(1)[0][0]}{others}, so nothing "
-            f"trained on it can get {counted(unseen.total(), f'{evidence.headline} row')} right.",
+            f"trained on it can get {counted(unseen.total(), f'{experiment.headline} row')} right.",
         )
 
 
-def _tiny_classes(evidence: Evidence, metric: BoundMetric) -> Iterator[Finding]:
-    if not evidence.headline or metric.metric.share_right or metric.focus is not None:
+def _tiny_classes(experiment: Experiment, metric: BoundMetric) -> Iterator[Finding]:
+    if not experiment.headline or metric.metric.share_right or metric.focus is not None:
         return
-    counts = Counter(evidence.dataset.splits[evidence.headline].labels)
+    counts = Counter(experiment.dataset.splits[experiment.headline].labels)
     tiny = [label for label, rows in counts.items() if rows < TINY_CLASS]
     if (share := len(tiny) / len(counts)) >= 0.1:
         yield Finding(
             kind="data",
             severity=min(0.8, 0.45 + share / 2),
-            text=f"Classes with under {TINY_CLASS} {evidence.headline} rows: {listing(tiny)}. "
+            text=f"Classes with under {TINY_CLASS} {experiment.headline} rows: {listing(tiny)}. "
             "In a mean over classes, each counts as much as a large one.",
         )
 
 
-def _shared_groups(evidence: Evidence) -> Iterator[Finding]:
-    splits, name = evidence.dataset.splits, evidence.headline
+def _shared_groups(experiment: Experiment) -> Iterator[Finding]:
+    splits, name = experiment.dataset.splits, experiment.headline
     if name in (None, "train") or "train" not in splits:
         return
     groups, trained = splits[str(name)].groups or [], named_groups(splits["train"])
@@ -156,15 +154,15 @@ def _texts(dataset: Dataset, audit: Audit) -> Iterator[Finding]:
         "Texts that seem cut off at a length limit": sum(audit.cut_off.values()),
     }
     for fault, count in faults.items():
-        if (share := count / rows) >= LEAST_SHARE / 5:
+        if (share := count / rows) >= MIN_SHARE / 5:
             text = f"{fault}: {count:,} in the {rows:,} rows."
             yield Finding(kind="data", severity=min(0.7, 0.15 + 2 * share**0.5), text=text)
 
 
-def _suspects(evidence: Evidence, audit: Audit) -> Iterator[Finding]:
-    split = evidence.headline
+def _suspects(experiment: Experiment, audit: Audit) -> Iterator[Finding]:
+    split = experiment.headline
     sure = sum(s.score >= SURE and s.row.split == split for s in audit.suspects)
-    if split and (share := sure / len(evidence.dataset.splits[split])) >= LEAST_SHARE:
+    if split and (share := sure / len(experiment.dataset.splits[split])) >= MIN_SHARE:
         yield Finding(
             kind="labels",
             severity=min(0.7, 0.25 + 5 * share),

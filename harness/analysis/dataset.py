@@ -1,75 +1,98 @@
-"""Assembles one dataset's record."""
+"""The steps of the analysis, in order, and the record that they make."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 
-from ..contract.preprocessing import STRIPPING
-from ..results import DatasetResult, SplitInfo
-from ..suite.experiment import Study
-from ..suite.loading import Suite
-from .classifier import classifier_result
-from .diagnostics import diagnose
-from .evidence import Answers, Evidence
-from .leaks import with_seen
-from .learning import with_worth
-from .ranking import rankings
-from .runs import ModelRun
+from ..results import DatasetResult, Diagnostics, Ranking, SplitInfo
+from ..suite.answers import Models
+from ..suite.experiment import Experiment
+from .audit.duplicates import Duplicates
+from .audit.summary import audit_data
+from .behaviour import grade, summarise
+from .cautions import find_cautions
+from .checks import Checker
+from .classifier import classifier_result, split_scores
+from .exposure import find_exposures
+from .findings import list_findings
+from .learning import learning_curve, worth_in_labels
+from .ranking import rank
 from .samples import sample
+from .slices.scoring import score_slices
+from .verdict import Verdict
 
 
-def dataset_result(suite: Suite, study: Study, runs: Sequence[ModelRun]) -> DatasetResult:
-    dataset = study.dataset
-    evidence = _evidence(study, runs)
-    target = suite.settings.target_accuracy
-    classifiers = with_worth([classifier_result(study, run, target) for run in runs], study)
-    diagnostics = diagnose(suite.settings, evidence, study.metrics, suite.registry)
-    classifiers = [with_seen(study, model, diagnostics.audit) for model in classifiers]
+def dataset_result(experiment: Experiment, models: Models) -> DatasetResult:
+    dataset = experiment.dataset
+    duplicates = Duplicates(experiment, models)
+    exposures = find_exposures(experiment, models, duplicates)
+    audit = audit_data(experiment, models, duplicates, exposures)
+
+    scores = {name: split_scores(experiment, name, m, exposures) for name, m in models.items()}
+    curves = {name: learning_curve(experiment, m, scores[name]) for name, m in models.items()}
+    cautions = {name: find_cautions(experiment, model) for name, model in models.items()}
+    classifiers = [
+        classifier_result(
+            experiment,
+            model,
+            exposures,
+            scores[name],
+            curves[name],
+            worth_in_labels(experiment, model, scores[name], curves),
+            cautions[name],
+        )
+        for name, model in models.items()
+    ]
+
+    standings = {
+        split: rank(experiment, models, split, exposures[split], scores)
+        for split in experiment.scored
+    }
+    rankings: dict[str, Ranking] = {
+        split: standing.record(
+            Verdict(experiment, split, standings, models, scores, exposures, cautions).sentences()
+        )
+        for split, standing in standings.items()
+    }
+
+    tests = [grade(probe, experiment, models) for probe in experiment.probes]
+    behaviour = [summarise(test, dataset.labels) for test in tests]
+    slices = score_slices(experiment, models)
+    headline = standings.get(experiment.headline or "")
+    diagnostics = Diagnostics(
+        audit=audit,
+        slices=slices,
+        behaviour=behaviour,
+        checks=Checker(experiment, models, tests).run(),
+        findings=list_findings(experiment, models, headline, audit, slices, behaviour),
+    )
     return DatasetResult(
-        name=study.name,
-        plugin=study.plugin,
+        name=experiment.name,
+        plugin=experiment.plugin,
         about=dataset.about,
         labels=list(dataset.labels),
         positive=dataset.positive,
         notes=list(dataset.notes),
         folds=None if dataset.folds is None else len(np.unique(dataset.folds)),
         submission=dataset.submission,
-        splits={name: _split_info(study, name) for name in dataset.splits},
-        metrics=[metric.name for metric in study.metrics],
-        headline=study.headline,
+        splits={name: _split_info(experiment, name) for name in dataset.splits},
+        metrics=[metric.name for metric in experiment.metrics],
+        headline=experiment.headline,
         classifiers=classifiers,
-        rankings=rankings(study, evidence, classifiers, diagnostics.audit),
-        samples={split: sample(study, split, runs) for split in study.scored},
+        rankings=rankings,
+        samples={split: sample(experiment, split, models) for split in experiment.scored},
         diagnostics=diagnostics,
     )
 
 
-def _evidence(study: Study, runs: Sequence[ModelRun]) -> Evidence:
-    models = {
-        run.name: Answers(
-            run.candidate.traits,
-            run.gathered.splits[None],
-            run.gathered.probes,
-            run.gathered.truncated,
-            study.trained_on.get(run.name),
-            [step for step in run.candidate.entry.common.preprocess if step in STRIPPING],
-        )
-        for run in runs
-        if run.gathered
-    }
-    truths = {split: study.truths[split] for split in study.scored}
-    failed = [run.name for run in runs if not run.gathered]
-    return Evidence(study.name, study.dataset, truths, study.headline, models, failed)
-
-
-def _split_info(study: Study, name: str) -> SplitInfo:
-    split = study.dataset.splits[name]
+def _split_info(experiment: Experiment, name: str) -> SplitInfo:
+    dataset = experiment.dataset
+    split = dataset.splits[name]
     counts = Counter(split.labels or ())
     return SplitInfo(
         rows=len(split),
-        label_counts={label: counts[label] for label in study.dataset.labels} if counts else None,
+        label_counts={label: counts[label] for label in dataset.labels} if counts else None,
         groups=None if split.groups is None else len(set(split.groups)),
-        made=name in study.dataset.made,
+        made=name in dataset.made,
         digest=split.digest,
     )

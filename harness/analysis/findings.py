@@ -5,42 +5,42 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import stats
-from ..contract.metric import BoundMetric
 from ..results import Audit, BehaviourTest, Finding, Slice
-from ..wording import counted
+from ..suite.answers import Answers, Models
+from ..suite.experiment import Experiment
+from ..wording import counted, percent
 from .data_findings import data_findings
-from .evidence import Evidence
-from .seeds import is_constant, mean_score, share_right
-from .wording import percent
+from .ranking import Standing
+from .seeds import is_constant, share_correct
 
 # Keeps a trailing model's weaknesses to its own card, off the report's first screen.
 TRAILING = 0.5
 PER_KIND = 2
-LEAST_FLIP_RATE = 0.05
-LEAST_FAILURE_RATE = 0.2
-LEAST_TRUNCATED = 0.01
+MIN_FLIP_RATE = 0.05
+MIN_FAILURE_RATE = 0.2
+MIN_TRUNCATED = 0.01
 
 
 def list_findings(
-    evidence: Evidence,
-    metric: BoundMetric,
+    experiment: Experiment,
+    models: Models,
+    standing: Standing | None,
     audit: Audit,
     slices: list[Slice],
     behaviour: list[BehaviourTest],
 ) -> list[Finding]:
-    scores = _headline_scores(evidence, metric)
-    sign = 1 if metric.higher_is_better else -1
-    best = max(scores, key=lambda name: sign * scores[name], default=None)
-    findings = list(data_findings(evidence, metric, audit, scores, best))
-    for name, model in evidence.models.items():
-        fits = model.splits.get(evidence.headline or "")
+    """`standing` is that of the headline split."""
+    best = standing.best if standing else None
+    findings = list(data_findings(experiment, standing, audit))
+    for name, model in models.items():
+        fits = model.splits.get(experiment.headline or "")
         if fits and is_constant(fits):
             continue
         kinds = (
             _weak_slices(name, slices),
             _failed_tests(name, behaviour),
-            _missed_class(name, evidence) if name == best else (),
-            _truncation(name, evidence),
+            _missed_class(name, experiment, model) if name == best else (),
+            _truncation(name, experiment, model),
         )
         weight = 1 if name == best else TRAILING
         for kind in kinds:
@@ -51,16 +51,6 @@ def list_findings(
 
 def _worst_first(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: -finding.severity)
-
-
-def _headline_scores(evidence: Evidence, metric: BoundMetric) -> dict[str, float]:
-    split = evidence.headline or ""
-    scores = {
-        name: mean_score(metric, evidence.truths[split], model.splits[split])
-        for name, model in evidence.models.items()
-        if split in model.splits
-    }
-    return {name: score for name, score in scores.items() if score is not None}
 
 
 def _weak_slices(name: str, slices: list[Slice]) -> Iterator[Finding]:
@@ -85,11 +75,11 @@ def _failed_tests(name: str, tests: list[BehaviourTest]) -> Iterator[Finding]:
             continue
         rate = score.failures / test.rows
         figures = f"{score.failures:,} of {test.rows:,}"
-        if test.kind == "invariance" and rate >= LEAST_FLIP_RATE and score.failures > 1:
+        if test.kind == "invariance" and rate >= MIN_FLIP_RATE and score.failures > 1:
             text = f"{name} changes its answer on {figures} texts ({percent(rate)}) in the "
             text += f"{test.name} test, whose changes should not matter."
             severity = 0.35 + 1.5 * rate
-        elif test.kind == "cases" and rate >= LEAST_FAILURE_RATE:
+        elif test.kind == "cases" and rate >= MIN_FAILURE_RATE:
             text = f"{name} fails {figures} cases ({percent(rate)}) in the {test.name} test."
             severity = 0.3 + 0.6 * rate
         else:
@@ -97,13 +87,13 @@ def _failed_tests(name: str, tests: list[BehaviourTest]) -> Iterator[Finding]:
         yield Finding(kind="behaviour", severity=min(0.9, severity), classifier=name, text=text)
 
 
-def _missed_class(name: str, evidence: Evidence) -> Iterator[Finding]:
+def _missed_class(name: str, experiment: Experiment, model: Answers) -> Iterator[Finding]:
     """The class with the lowest recall, if that is low and surely below the other rows'."""
-    split = evidence.headline
-    if split is None or not (fits := evidence.models[name].splits.get(split)):
+    split = experiment.headline
+    if split is None or not (fits := model.splits.get(split)):
         return
-    truth = evidence.truths[split]
-    right = share_right(truth, fits)
+    truth = experiment.truths[split]
+    right = share_correct(truth, fits)
     support, hits = np.bincount(truth.codes), np.bincount(truth.codes, right)
     # Adding successes keeps a class of a few rows from coming last by chance.
     worst = int(((hits + 4) / (support + 4)).argmin())
@@ -122,10 +112,10 @@ def _missed_class(name: str, evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _truncation(name: str, evidence: Evidence) -> Iterator[Finding]:
-    if split := evidence.headline:
-        cut = evidence.models[name].truncated.get(split, 0)
-        if (share := cut / len(evidence.dataset.splits[split])) >= LEAST_TRUNCATED:
+def _truncation(name: str, experiment: Experiment, model: Answers) -> Iterator[Finding]:
+    if split := experiment.headline:
+        cut = model.truncated.get(split, 0)
+        if (share := cut / len(experiment.dataset.splits[split])) >= MIN_TRUNCATED:
             yield Finding(
                 kind="model",
                 severity=min(0.7, 0.3 + share),

@@ -1,36 +1,55 @@
-"""How many labels a model that does not train is worth."""
+"""Learning curves, and how many labels a model that does not train is worth."""
 
 import math
+from collections.abc import Mapping
 from itertools import pairwise
 
-from ..results import ClassifierResult, Worth
-from ..suite.experiment import Study
+from .. import stats
+from ..results import LearningPoint, Worth
+from ..suite.answers import Answers
+from ..suite.experiment import Experiment
+from .classifier import Scores
 
 
-def with_worth(classifiers: list[ClassifierResult], study: Study) -> list[ClassifierResult]:
-    if (split := study.headline) is None:
-        return classifiers
-    metric = study.metrics[0]
-    sign = 1 if metric.higher_is_better else -1
-    curves = {
-        model.name: [
+def learning_curve(experiment: Experiment, model: Answers, scores: Scores) -> list[LearningPoint]:
+    """The smaller train sizes and, last, the whole train split."""
+    points = [
+        LearningPoint(
+            train_size=size,
+            scores={
+                split: stats.estimates(experiment.metrics, experiment.truths[split], fits)
+                for split, fits in model.by_train_size[size].items()
+            },
+        )
+        for size in sorted(model.by_train_size)
+    ]
+    if not points or model.labels_seen is None:
+        return []
+    whole = {split: scores[split].scores for split in points[0].scores}
+    return [*points, LearningPoint(train_size=model.labels_seen, scores=whole)]
+
+
+def worth_in_labels(
+    experiment: Experiment,
+    model: Answers,
+    scores: Scores,
+    curves: Mapping[str, list[LearningPoint]],
+) -> list[Worth]:
+    split, metric = experiment.headline or "", experiment.metrics[0]
+    score = scores[split].scores[metric.name].value if split in scores else None
+    if model.candidate.traits.trains or score is None:
+        return []
+    sign, worth = 1 if metric.higher_is_better else -1, []
+    for name, points in curves.items():
+        curve = [
             (point.train_size, sign * value)
-            for point in model.learning_curve
+            for point in points
             if (value := point.scores[split][metric.name].value) is not None
         ]
-        for model in classifiers
-    }
-    # A model that gains nothing from more labels is no yardstick.
-    rising = {name: curve for name, curve in curves.items() if curve and curve[-1][1] > curve[0][1]}
-
-    def valued(model: ClassifierResult) -> ClassifierResult:
-        value = model.splits[split].scores[metric.name].value if split in model.splits else None
-        if model.trains or value is None:
-            return model
-        worth = [worth_on(name, curve, sign * value) for name, curve in rising.items()]
-        return model.model_copy(update={"worth": worth})
-
-    return list(map(valued, classifiers))
+        # A model that gains nothing from more labels is no yardstick.
+        if curve and curve[-1][1] > curve[0][1]:
+            worth.append(worth_on(name, curve, sign * score))
+    return worth
 
 
 def worth_on(against: str, curve: list[tuple[int, float]], score: float) -> Worth:

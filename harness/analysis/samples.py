@@ -1,66 +1,73 @@
 """Chooses the mistakes that the report shows: all of them where they fit, else a seeded sample."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..contract.classifier import Explanation
-from ..contract.predicted import Predicted
-from ..results import Answer, Sample, SampleRow
-from ..suite.experiment import Study
+from ..contract.predicted import Codes, Predicted
+from ..contract.truth import Truth
+from ..results import Answer, Explanations, Sample, SampleRow
+from ..suite.answers import Models, fits_on
+from ..suite.experiment import Experiment
 from ..suite.sampling import EXPLAINED_IN_TRAIN, sampling_order
 from ..wording import shorten
-from .runs import ModelRun
 
-MOST_ROWS = 2_000
-MOST_CHARACTERS = 300_000
+MAX_ROWS = 2_000
+MAX_CHARACTERS = 300_000
 TEXT_CHARACTERS = 1_000
 EXPLAINED_TOKENS = 200
 
 
-def sample(study: Study, split: str, runs: Sequence[ModelRun]) -> Sample:
-    rows, truth = study.dataset.splits[split], study.truths[split]
-    answered = {r.name: g for r in runs if (g := r.gathered) and split in g.splits[None]}
-    fits = {name: gathered.splits[None][split][0] for name, gathered in answered.items()}
+def sample(experiment: Experiment, split: str, models: Models) -> Sample:
+    rows, truth = experiment.dataset.splits[split], experiment.truths[split]
+    fits = {name: seeds[0] for name, seeds in fits_on(models, split).items()}
     if not fits:
         return Sample(total=0, rows=[])
     order = np.argsort(sampling_order(len(rows)))
-    wrong = np.array([(fit.codes != truth.codes)[order] for fit in fits.values()])
+    wrong = np.array([~truth.correct(fit)[order] for fit in fits.values()])
     # Each row's turn is its earliest place among any one model's mistakes, so that a model with
     # few mistakes is not crowded out by one with many.
     turn = np.where(wrong, wrong.cumsum(axis=1, dtype=np.int32), len(rows) + 1).min(axis=0)
     total = int(wrong.any(axis=0).sum())
-    shown = min(total, MOST_ROWS)
+    shown = min(total, MAX_ROWS)
     if split == "train":
         shown = min(shown, int((turn <= EXPLAINED_IN_TRAIN).sum()))
     chosen = order[np.argsort(turn, kind="stable")[:shown]]
     sizes = np.cumsum([min(len(rows.texts[row]), TEXT_CHARACTERS) for row in chosen])
-    explained = {name: gathered.explanations(split) for name, gathered in answered.items()}
+    explained = {name: models[name].explanations(split) for name in fits}
+    shown_rows = np.sort(chosen[sizes <= MAX_CHARACTERS])
+    answers = {
+        name: _answers(truth, fit, shown_rows, explained[name]) for name, fit in fits.items()
+    }
+    labels = truth.task.decode(truth.codes[shown_rows], truth.labels)
     return Sample(
         total=total,
         rows=[
             SampleRow(
                 id=rows.ids[row],
                 text=shorten(rows.texts[row], TEXT_CHARACTERS),
-                label=truth.labels[truth.codes[row]],
-                answers={
-                    name: _answer(fit, row, truth.labels, explained[name].get(row))
-                    for name, fit in fits.items()
-                },
+                label=labels[at],
+                answers={name: own[at] for name, own in answers.items()},
             )
-            for row in np.sort(chosen[sizes <= MOST_CHARACTERS]).tolist()
+            for at, row in enumerate(shown_rows.tolist())
         ],
     )
 
 
-def _answer(fit: Predicted, row: int, labels: Sequence[str], why: Explanation | None) -> Answer:
-    code = fit.codes[row]
-    confidence = (
-        None if fit.probabilities is None else round(float(fit.probabilities[row, code]), 4)
-    )
-    if why is not None:
-        part = slice(EXPLAINED_TOKENS)
-        trace = {name: values[part] for name, values in why.trace.items()}
-        tokens = [shorten(token, TEXT_CHARACTERS) for token in why.tokens[part]]
-        why = Explanation(why.method, tokens, why.scores[part], trace)
-    return Answer(label=labels[code], confidence=confidence, explanation=why)
+def _answers(truth: Truth, fit: Predicted, rows: Codes, explained: Explanations) -> list[Answer]:
+    fit = fit.take(rows)
+    labels, confidence = truth.task.decode(fit.codes, truth.labels), truth.task.confidence(fit)
+    return [
+        Answer(
+            label=labels[at],
+            confidence=None if confidence is None else round(float(confidence[at]), 4),
+            explanation=_shortened(explained[row]) if row in explained else None,
+        )
+        for at, row in enumerate(rows.tolist())
+    ]
+
+
+def _shortened(why: Explanation) -> Explanation:
+    kept = slice(EXPLAINED_TOKENS)
+    trace = {name: values[kept] for name, values in why.trace.items()}
+    tokens = [shorten(token, TEXT_CHARACTERS) for token in why.tokens[kept]]
+    return Explanation(why.method, tokens, why.scores[kept], trace)

@@ -15,9 +15,9 @@ def mean_score(metric: BoundMetric, truth: Truth, fits: Sequence[Predicted]) -> 
     return float(np.mean(values)) if values else None
 
 
-def share_right(truth: Truth, fits: Sequence[Predicted]) -> stats.Floats:
+def share_correct(truth: Truth, fits: Sequence[Predicted]) -> stats.Floats:
     """For each row, the share of the seeds that got it right."""
-    return np.mean([fit.codes == truth.codes for fit in fits], axis=0)
+    return np.mean([truth.correct(fit) for fit in fits], axis=0)
 
 
 def is_constant(fits: Sequence[Predicted]) -> bool:

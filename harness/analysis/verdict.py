@@ -3,35 +3,33 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from ..results import ClassifierResult, Estimate, Pair, Ranking
-from ..suite.experiment import Study
-from ..wording import p_value, series
-from .cautions import AT_CHANCE, MISMAPPED
-from .leaks import Leak
-
-
-def _interval(estimate: Estimate, sign: int = 1) -> str:
-    if estimate.low is None or estimate.high is None:
-        return "no interval"
-    low, high = sorted((sign * estimate.low, sign * estimate.high))
-    return f"95% interval {low:z.3f} to {high:z.3f}"
+from ..results import Estimate, Pair
+from ..suite.answers import Models
+from ..suite.experiment import Experiment
+from ..wording import interval, p_phrase, series, with_interval
+from .cautions import Caution
+from .classifier import Scores
+from .exposure import Exposures
+from .ranking import Standing
 
 
 @dataclass(frozen=True)
 class Verdict:
-    study: Study
+    experiment: Experiment
     split: str
-    rankings: Mapping[str, Ranking]
-    results: Mapping[str, ClassifierResult]
-    leaks: Mapping[str, Leak]
+    rankings: Mapping[str, Standing]
+    models: Models
+    scores: Mapping[str, Scores]
+    exposures: Exposures
+    cautions: Mapping[str, list[Caution]]
 
     @property
-    def ranking(self) -> Ranking:
+    def ranking(self) -> Standing:
         return self.rankings[self.split]
 
     @property
     def metric(self) -> str:
-        return self.study.metrics[0].name
+        return self.experiment.metrics[0].name
 
     def sentences(self) -> list[str]:
         leader = self.ranking.leader
@@ -41,14 +39,10 @@ class Verdict:
         if self.split == "train":
             return [
                 f"{leader} scores best on train, with {self._score(leader)}. Models that train "
-                "have seen these rows, and those that came trained may have, so this shows fit "
+                "have seen these rows, and pretrained ones may have, so this shows fit "
                 "and not quality."
             ]
-        rivals = [
-            pair
-            for pair in self.ranking.pairs
-            if pair.first == leader and pair.second not in self.ranking.unverified
-        ]
+        rivals = self.ranking.rivals
         return [
             *self._lead(leader, rivals),
             *self._barred(),
@@ -60,14 +54,13 @@ class Verdict:
         ]
 
     def _estimate(self, name: str, split: str | None = None) -> Estimate:
-        return self.results[name].splits[split or self.split].scores[self.metric]
+        return self.scores[name][split or self.split].scores[self.metric]
 
     def _score(self, name: str) -> str:
-        estimate = self._estimate(name)
-        return f"{self.metric} {estimate.value:.3f} ({_interval(estimate)})"
+        return f"{self.metric} {with_interval(self._estimate(name), 3)}"
 
     def _lead(self, leader: str, rivals: list[Pair]) -> Iterator[str]:
-        where = self.split if self.study.dataset.folds is None else "the cross-validated rows"
+        where = self.split if self.experiment.dataset.folds is None else "the cross-validated rows"
         if not rivals:
             yield f"{leader} has {self._score(leader)} on {where}."
             return
@@ -78,29 +71,24 @@ class Verdict:
         if self.ranking.tied:
             tied = series(self.ranking.tied, "or")
             claim = f"{standing}, {'but' if gap else 'and'} cannot be told apart from {tied}"
-        elif self._within_leak(leader, nearest):
-            claim = f"{standing}, but rows that it has seen may explain that"
         else:
             claim = f"is best on {where} with {self._score(leader)}, and its lead is real"
         yield f"{among}{leader} {claim}."
         if gap:
             yield f"It is ahead of {nearest.second} by {gap:.3f} ({self._evidence(nearest)})."
         if not nearest.significant and nearest.detectable:
-            rows = len(self.study.dataset.splits[self.split])
+            rows = len(self.experiment.dataset.splits[self.split])
             yield (
                 f"These {rows:,} rows would reliably show a gap of {nearest.detectable:.3f} or "
                 "more between the two."
             )
 
     def _evidence(self, pair: Pair) -> str:
-        sign = 1 if self.study.metrics[0].higher_is_better else -1
-        p, pairs = p_value(pair.p_adjusted), len(self.ranking.pairs)
-        corrected = f" after correcting for {pairs} comparisons" * (pairs > 1)
-        return f"{_interval(pair.difference, sign)}; p {'= ' * p[0].isdigit()}{p}{corrected}"
-
-    def _within_leak(self, leader: str, pair: Pair) -> bool:
-        least = min(abs(pair.difference.low or 0), abs(pair.difference.high or 0))
-        return leader in self.leaks and self.leaks[leader].explains(least)
+        lead, pairs = pair.difference, len(self.ranking.pairs)
+        if not self.experiment.metrics[0].higher_is_better and lead.low and lead.high:
+            lead = Estimate(low=-lead.high, high=-lead.low)
+        corrected = f" after correcting for {pairs} comparisons" if pairs > 1 else ""
+        return f"{interval(lead, 3)}; {p_phrase(pair.p_adjusted)}{corrected}"
 
     def _barred(self) -> Iterator[str]:
         order, leader = self.ranking.order, self.ranking.leader
@@ -108,38 +96,36 @@ class Verdict:
             if leader is None or order.index(name) < order.index(leader):
                 reason = (
                     self._leak(name)
-                    if name in self.leaks
-                    else "came trained, and may have seen these rows. Say what it was trained on "
+                    if name in self.ranking.clean
+                    else "is pretrained, and may have seen these rows. Say what it was trained on "
                     "with `trained_on` (`trained_on = []` for none of them)"
                 )
                 yield f"{name} has {self._score(name)}, but is not called the winner: it {reason}."
 
     def _leak(self, name: str) -> str:
-        leak = self.leaks[name]
-        clean = "" if leak.clean is None else f", and has {leak.clean:.3f} without the leaked ones"
-        return f"was trained on {leak.rows:,} of these rows{clean}"
+        score, rows = self.ranking.clean[name], self.exposures[self.split][name].count
+        clean = "" if score is None else f", and has {score:.3f} without the leaked ones"
+        return f"was trained on {rows:,} of these rows{clean}"
 
     def _unranked(self) -> Iterator[str]:
         if unscored := [n for n in self.ranking.order if self._estimate(n).value is None]:
             yield f"Not ranked, for want of a {self.metric}: {series(unscored)}."
-        if failed := [name for name, result in self.results.items() if result.failure]:
+        if failed := [name for name, model in self.models.items() if model.failure]:
             yield f"{series(failed)} failed to run."
 
     def _suspect(self) -> Iterator[str]:
         for name in self.ranking.order:
-            if any(note.startswith(MISMAPPED) for note in self.results[name].notes):
-                yield f"{name} would score far better with its labels mapped another way."
-            if any(note.startswith(AT_CHANCE) for note in self.results[name].notes):
-                yield f"{name} does no better than chance: its answers may be for other rows."
+            yield from (caution.verdict for caution in self.cautions[name] if caution.verdict)
 
     def _flattered(self, leader: str) -> Iterator[str]:
-        if self.results[leader].splits[self.split].tuned:
+        if self.scores[leader][self.split].tuned:
             yield f"{leader} was tuned on {self.split}, which flatters this score."
-        if leader in self.leaks:
+        if leader in self.ranking.clean:
             yield f"{leader} {self._leak(leader)}."
 
     def _one_seed(self, names: list[str]) -> Iterator[str]:
-        if once := [name for name in names if len(self.results[name].seeds) == 1]:
+        candidates = {name: self.models[name].candidate for name in names}
+        if once := [n for n, c in candidates.items() if c.traits.random and len(c.seeds) == 1]:
             yield (
                 f"{series(once)} ran with one seed, so this speaks of "
                 f"{'that fit' if len(once) == 1 else 'those fits'} alone; another seed may differ."
@@ -158,12 +144,12 @@ class Verdict:
         if scores[first] == scores[leader]:
             yield f"Dev and {self.split} agree on the leader{self._seen_dev(leader)}."
         else:
-            tuned = ", though it was tuned there" * self.results[first].splits["dev"].tuned
+            tuned = ", though it was tuned there" * self.scores[first]["dev"].tuned
             caveat = self._seen_dev(first) or tuned
             yield f"Dev and {self.split} disagree: on dev, {first} leads{caveat}."
 
     def _seen_dev(self, name: str) -> str:
         if name not in self.rankings["dev"].unverified:
             return ""
-        was = "was" if name in self.study.trained_on else "may have been"
+        was = "may have been" if self.exposures["dev"][name].unknown else "was"
         return f", though it {was} trained on rows of dev"

@@ -48,16 +48,18 @@ def predict(
         found = label_texts(loaded, classifier, texts or [], input_, dataset, explain, session)
     if explain and not found.explanations:
         print(f"{printable(classifier)} gives no explanations.", file=sys.stderr)
-    probabilities = found.predicted.probabilities
-    for row, (text, code) in enumerate(zip(found.texts, found.predicted.codes, strict=True)):
-        record: dict[str, Any] = {"text": text, "prediction": found.labels[code]}
+    labels, task = found.dataset.labels, found.dataset.task
+    probabilities, confidences = found.predicted.probabilities, task.confidence(found.predicted)
+    predictions = task.decode(found.predicted.codes, labels)
+    for row, text in enumerate(found.texts):
+        record: dict[str, Any] = {"text": text, "prediction": predictions[row]}
         why = found.explanations.get(row)
         if as_json:
             if probabilities is not None:
-                record["probabilities"] = dict(zip(found.labels, probabilities[row], strict=True))
+                record["probabilities"] = dict(zip(labels, probabilities[row], strict=True))
             print(json.dumps(record | ({"explanation": asdict(why)} if why else {})))
         else:
-            confidence = "" if probabilities is None else f"{probabilities[row, code]:.4f}"
+            confidence = "" if confidences is None else f"{confidences[row]:.4f}"
             print(*map(_cell, (record["prediction"], confidence, text)), sep="\t")
             print(_explained(why) if why else "", end="")
 

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from .. import stats
 from ..analysis.examples import excerpt, some
-from ..analysis.seeds import mean_score, share_right
-from ..analysis.wording import with_interval
+from ..analysis.seeds import mean_score, share_correct
 from ..contract.metric import BoundMetric
 from ..contract.predicted import Predicted
 from ..contract.truth import Truth
@@ -24,7 +23,7 @@ from ..results import (
     Outcome,
     Pair,
 )
-from ..wording import counted
+from ..wording import counted, with_interval
 from .pairing import Side
 
 ALPHA = 0.05
@@ -78,7 +77,7 @@ class Change:
     def record(self, p_adjusted: float) -> ClassifierChange:
         differences = [self._difference(metric, pair) for metric, pair in self.tests]
         outcome, verdict = self._judge(differences[0], p_adjusted)
-        was_right, is_right = (share_right(self.truth, fits) for fits in self.fits)
+        was_right, is_right = (share_correct(self.truth, fits) for fits in self.fits)
         return ClassifierChange(
             name=self.name,
             outcome=outcome,
@@ -108,7 +107,7 @@ class Change:
             return "unchanged", f"{self.name} gives the same answers on all {rows}."
         figures = (
             f"{main.metric} went from {main.base:.4f} to {main.new:.4f}, a change of "
-            f"{with_interval(main.difference, '+')}."
+            f"{with_interval(main.difference, signed=True)}."
         )
         if p_adjusted < ALPHA:
             gained = ((main.difference.value or 0) > 0) == main.higher_is_better

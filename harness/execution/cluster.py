@@ -21,8 +21,8 @@ from ..support.cache import Cache, cache_dir
 from ..support.digests import digest
 from ..support.errors import UserError
 from ..wording import series
-from .code import code_of
-from .job import Job, Listener
+from .job import Job, Listener, Owner
+from .keys import code_of
 from .local import LocalExecutor, threads_for
 from .process import Worker
 from .shipping import (
@@ -53,9 +53,9 @@ class ClusterExecutor:
         self._run = uuid.uuid4().hex
         self._local = LocalExecutor(1)
         self._tasks: dict[Future, Job] = {}
-        self._inputs: dict[str, Future] = {}
+        self._inputs: dict[Owner, Future] = {}
 
-    def run(self, jobs: list[Job], listener: Listener) -> dict[str, Failure]:
+    def run(self, jobs: list[Job], listener: Listener) -> dict[Owner, Failure]:
         # Stored answers are files on this machine, and cost nothing to read.
         failures = self._local.run([job for job in jobs if job.recipe.traits.stored], listener)
         jobs = [job for job in jobs if not job.recipe.traits.stored]
@@ -68,8 +68,8 @@ class ClusterExecutor:
                 "The scheduler is gone. Finished jobs are kept: start it, and run again."
             ) from None
 
-    def _spread(self, jobs: list[Job], listener: Listener) -> dict[str, Failure]:
-        failures: dict[str, Failure] = {}
+    def _spread(self, jobs: list[Job], listener: Listener) -> dict[Owner, Failure]:
+        failures: dict[Owner, Failure] = {}
         for job in jobs:
             listener.say(job, "waiting for the cluster")
         self._client.wait_for_workers(1)

@@ -2,75 +2,70 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..contract.predicted import Predicted
-from ..results.classifier import Cost
+from ..contract.predicted import Codes, Predicted
+from ..results import Cost, Trial
+from ..suite.answers import Answers
+from ..suite.experiment import Candidate
 from ..support.errors import UserError
 from .job import Job
-from .plan import Part
-from .records import EXPLANATIONS, Explanations, FitRecord, ShardRecord
+from .plan import PlannedJob
+from .records import FitRecord, ShardRecord
 
-Piece = tuple[NDArray[np.int64], ShardRecord]
-
-
-@dataclass(frozen=True)
-class Gathered:
-    """All of one classifier's answers on one dataset."""
-
-    fit: FitRecord
-    """The first seed's, without its timings."""
-    labels_seen: int | None
-    splits: dict[int | None, dict[str, list[Predicted]]]
-    """By train size (None for all rows) and split: one for each seed."""
-    probes: dict[str, Predicted]
-    truncated: dict[str, int]
-    explained: dict[str, list[tuple[NDArray[np.int64], bytes]]]
-
-    def explanations(self, split: str) -> Explanations:
-        """By row of the split."""
-        return {
-            int(rows[position]): explanation
-            for rows, stored in self.explained.get(split, [])
-            for position, explanation in EXPLANATIONS.validate_json(stored).items()
-        }
+Piece = tuple[Codes, ShardRecord]
+"""A shard's rows within their split, and its answers."""
 
 
-def gather(parts: Sequence[Part], cached: bool = False) -> tuple[Gathered, Cost]:
+def collect(
+    candidate: Candidate,
+    planned: Sequence[PlannedJob],
+    trials: Sequence[Trial] = (),
+    cached: bool = False,
+    exported: str | None = None,
+) -> Answers:
+    """The candidate's answers, from the cache entries that its jobs left."""
     pieces: dict[tuple[bool, int | None, str, int], list[Piece]] = defaultdict(list)
-    for part in parts:
-        for shard, (target, span) in zip(part.job.shards, part.places, strict=True):
-            record = _read(ShardRecord, part.job, "predictions", shard.key)
+    for item in planned:
+        for shard, (target, span) in zip(item.job.shards, item.places, strict=True):
+            record = _read(ShardRecord, item.job, "predictions", shard.key)
             rows = np.arange(len(target.split)) if target.rows is None else target.rows
             if record.predicted is not None:
-                place = (target.probe, part.train_size, target.name, part.job.seed)
+                place = (target.probe, item.train_size, target.name, item.job.seed)
                 pieces[place].append((rows[span], record))
-    whole = [part.job for part in parts if part.train_size is None]
+    whole = [item.job for item in planned if item.train_size is None]
     fits = [_read(FitRecord, job, "fits", job.key) for job in whole]
-    first = whole[0]
-    gathered = Gathered(
-        fits[0].model_copy(update={"seconds": 0.0, "threads": 0}),
-        len(first.train) if first.train else fits[0].facts.labels_seen,
-        splits={None: {}},
-        probes={},
-        truncated={},
-        explained={},
-    )
-    timed: list[Piece] = []
+    by_size: dict[Any, dict[str, list[Predicted]]] = {None: {}}
+    probes, first_seed, timed = {}, {}, []
     for (probe, size, name, seed), found in pieces.items():
         if probe:
-            gathered.probes[name] = _joined(found)
+            probes[name] = _joined(found)
             continue
-        gathered.splits.setdefault(size, {}).setdefault(name, []).append(_joined(found))
-        timed += found if size is None else []
-        if size is None and seed == first.seed:
-            gathered.truncated[name] = sum(record.truncated for _, record in found)
-            gathered.explained[name] = [(rows, record.explanations) for rows, record in found]
-    return gathered, _cost(first, fits, timed, cached)
+        by_size.setdefault(size, {}).setdefault(name, []).append(_joined(found))
+        if size is None:
+            timed += found
+            if seed == whole[0].seed:
+                first_seed[name] = found
+    return Answers(
+        candidate,
+        splits=by_size.pop(None),
+        by_train_size=by_size,
+        probes=probes,
+        truncated={name: sum(r.truncated for _, r in found) for name, found in first_seed.items()},
+        explained={
+            name: [(rows, record.explanations) for rows, record in found]
+            for name, found in first_seed.items()
+        },
+        facts=fits[0].facts,
+        own_labels=fits[0].labels,
+        weights=fits[0].weights,
+        labels_seen=len(whole[0].train) if whole[0].train else fits[0].facts.labels_seen,
+        trials=trials,
+        exported=exported,
+        cost=_cost(whole[0], fits, timed, cached),
+    )
 
 
 def _read(record: Any, job: Job, kind: str, key: str) -> Any:

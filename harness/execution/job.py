@@ -18,6 +18,21 @@ from ..support.cache import Cache
 
 
 @dataclass(frozen=True)
+class Owner:
+    """Whose job it is. When one of an owner's jobs fails, the rest are dropped."""
+
+    classifier: str
+    dataset: str | None = None
+    """Given where the suite has several."""
+    trial: int | None = None
+    """From 1, in a sweep."""
+
+    def __str__(self) -> str:
+        name = self.classifier if self.dataset is None else f"{self.classifier} on {self.dataset}"
+        return name if self.trial is None else f"{name}, trial {self.trial}"
+
+
+@dataclass(frozen=True)
 class Recipe:
     """How to build a classifier, and how to put its answers in the corpus's labels."""
 
@@ -57,8 +72,7 @@ class Shard:
 @dataclass(frozen=True)
 class Job:
     key: str
-    owner: str
-    """The classifier's name as shown. When one of its jobs fails, the rest are dropped."""
+    owner: Owner
     recipe: Recipe
     cache: Cache
     keep: bool
@@ -91,7 +105,7 @@ class Listener(Protocol):
 
 
 class Executor(Protocol):
-    def run(self, jobs: list[Job], listener: Listener) -> dict[str, Failure]:
+    def run(self, jobs: list[Job], listener: Listener) -> dict[Owner, Failure]:
         """Put each job's results in its cache, and return the failures by owner."""
 
     def close(self) -> None: ...

@@ -1,26 +1,61 @@
-"""What a classifier is, for the cache: all that can change its answers but seed and data."""
+"""What goes into a job's cache key: everything that can change its answers."""
 
 import os
+import sys
+from pathlib import Path
 
 from ..contract.dataset import Dataset
+from ..contract.plugin import ClassifierPlugin, Traits
 from ..contract.references import Reference, paths_in
 from ..suite.experiment import Candidate
 from ..suite.registry import Registry
 from ..support.digests import digest, source_digest
-from .code import code_of
+from ..support.versions import library_version
+
+# The parts of the core that shape a cached answer. A test holds the list to a job's imports.
+CORE_FILES = (
+    "contract/classifier.py",
+    "contract/context.py",
+    "contract/dataset.py",
+    "contract/imports.py",
+    "contract/labels.py",
+    "contract/predicted.py",
+    "contract/preprocessing.py",
+    "contract/references.py",
+    "contract/task.py",
+    "execution/job.py",
+    "execution/records.py",
+    "execution/weights.py",
+    "execution/work.py",
+    "splitting.py",
+)
 
 
-def identity(candidate: Candidate, dataset: Dataset, registry: Registry) -> str | None:
-    """None where it runs code whose imports and files the suite has not declared."""
+def code_of(plugin: ClassifierPlugin, traits: Traits) -> dict[str, str | None]:
+    """A version or a digest for each part. A plugin that this process did not import has none."""
+    found = {"harness": digest([Path(__file__).parents[1] / name for name in CORE_FILES])}
+    module = getattr(plugin.build, "__module__", "__main__")
+    file = getattr(sys.modules.get(module), "__file__", None)
+    if file and module != "__main__":
+        found[f"the plugin {plugin.name}"] = source_digest(file)
+    # A build's suffix, such as `+cpu`, differs among machines that compute alike.
+    libraries = {name: library_version(name) for name in ("numpy", *traits.libraries)}
+    return found | {name: built and built.partition("+")[0] for name, built in libraries.items()}
+
+
+def classifier_key(candidate: Candidate, dataset: Dataset, registry: Registry) -> str | None:
+    """All but the seed and the rows. None where it runs code whose files are not declared."""
     plugin, common, traits = candidate.entry.plugin, candidate.entry.common, candidate.traits
+    sources = registry.sources("classifiers", plugin.name)
     own_code = any(isinstance(step, Reference) for step in common.preprocess)
-    if (traits.fingerprint is None or own_code) and common.depends_on is None:
+    undeclared = (traits.fingerprint is None or own_code) and common.depends_on is None
+    if undeclared or sources is None:
         return None
     # Two copies of one file answer differently if they import different neighbours.
     named = paths_in([candidate.options, common.preprocess])
     places = [os.path.relpath(path, base) for base in common.depends_on or () for path in named]
     return digest(
-        (code_of(plugin, traits), source_digest(registry.source("classifiers", plugin.name))),
+        (code_of(plugin, traits), list(map(source_digest, sources))),
         (traits.fingerprint, candidate.options, common.preprocess, common.depends_on, places),
-        (dataset.labels, dataset.positive, candidate.aliases),
+        (dataset.labels, dataset.positive, dataset.task.name, candidate.aliases),
     )

@@ -7,7 +7,7 @@ import psutil
 from loky import cpu_count
 
 from ..results.classifier import Failure
-from .job import Job, Listener
+from .job import Job, Listener, Owner
 from .process import Worker
 
 # A rough upper bound on a job's memory: an interpreter with its libraries, then the features.
@@ -35,12 +35,12 @@ class LocalExecutor:
         self._workers = [Worker() for _ in range(self._slots)]
         self._threads = ThreadPoolExecutor(self._slots)
 
-    def run(self, jobs: list[Job], listener: Listener) -> dict[str, Failure]:
+    def run(self, jobs: list[Job], listener: Listener) -> dict[Owner, Failure]:
         waiting = sorted(map(self._claim, jobs), key=_turn)
         running: dict[Future[Failure | None], tuple[_Claim, Worker]] = {}
         memory = psutil.virtual_memory().available * USABLE_MEMORY
         idle = list(self._workers)
-        failures: dict[str, Failure] = {}
+        failures: dict[Owner, Failure] = {}
         while waiting or running:
             claims = [claim for claim, _ in running.values()]
             claim = next((c for c in waiting if self._fits(c, claims, memory)), None)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..contract.classifier import Explanation
-from ..contract.dataset import Split
+from ..contract.dataset import Dataset, Split
 from ..contract.predicted import Predicted
-from ..suite.experiment import load_studies
-from ..suite.loading import Suite, require_known
-from ..support.errors import ClassifierFailed, UserError
-from .collect import gather
+from ..suite.experiment import load_experiments
+from ..suite.loading import Suite
+from ..support.errors import ClassifierFailed, UserError, require_known
+from .collect import collect
 from .plan import Planner, Target
 from .session import Session
 from .sweep import choose
@@ -21,7 +21,7 @@ NEW = "new text"
 @dataclass(frozen=True)
 class Labelled:
     texts: list[str]
-    labels: tuple[str, ...]
+    dataset: Dataset
     predicted: Predicted
     explanations: dict[int, Explanation]
 
@@ -43,29 +43,29 @@ def label_texts(
     if dataset is None and len(names) > 1:
         raise UserError(f"Say which dataset's {classifier} to use: {', '.join(names)}.")
     require_known([dataset or names[0]], names, f"{classifier} does not run on")
-    study = next(s for s in load_studies(suite) if s.name == (dataset or names[0]))
-    if study.candidates[classifier][0].traits.stored:
+    experiment = next(s for s in load_experiments(suite) if s.name == (dataset or names[0]))
+    if experiment.candidates[classifier][0].traits.stored:
         raise UserError(f"{classifier} is a file of predictions, so it cannot label new text.")
     if source is not None:
         from ..reading import read_texts
 
-        texts = texts + read_texts(source, study.dataset.text_columns, session.progress.note)
-    planner = Planner(study, suite, session.cache, session.scratch)
-    choice = choose(suite, planner, session, {classifier: classifier})[classifier]
+        texts = texts + read_texts(source, experiment.dataset.text_columns, session.progress.note)
+    planner = Planner(experiment, suite, session.cache, session.scratch)
+    choice = choose(planner, session)[classifier]
     target = Target(NEW, Split(texts))
-    part = planner.single(choice.candidate, classifier, [target], choice.candidate.seeds[0])
+    planned = planner.single(choice.candidate, [target], choice.candidate.seeds[0])
     shards = [
         replace(shard, key=f"{shard.key}-{session.scratch.root.name}", explain=explain * len(texts))
-        for shard in part.job.shards
+        for shard in planned.job.shards
     ]
-    part = replace(part, job=replace(part.job, shards=shards))
+    planned = replace(planned, job=replace(planned.job, shards=shards))
     try:
-        if failure := choice.failure or session.execute([part.job]).get(classifier):
+        if failure := choice.failure or session.execute([planned.job]).get(planned.job.owner):
             raise ClassifierFailed(f"{classifier} failed: {failure.message}\n{failure.traceback}")
-        gathered, _ = gather([part])
+        answers = collect(choice.candidate, [planned])
     finally:
         # The model is worth keeping; answers about the user's passing text are not.
         for shard in shards:
-            shutil.rmtree(part.job.cache.path("predictions", shard.key), ignore_errors=True)
-    predicted = gathered.splits[None][NEW][0]
-    return Labelled(texts, study.dataset.labels, predicted, gathered.explanations(NEW))
+            shutil.rmtree(planned.job.cache.path("predictions", shard.key), ignore_errors=True)
+    predicted = answers.splits[NEW][0]
+    return Labelled(texts, experiment.dataset, predicted, answers.explanations(NEW))

@@ -10,7 +10,7 @@ from rich.progress import BarColumn, TaskID, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
 
 from ..support.escaping import printable
-from .job import Job
+from .job import Job, Owner
 
 # Some CI services stop a job that has printed nothing for ten minutes.
 QUIET_SECONDS = 60
@@ -28,9 +28,9 @@ class Progress:
             transient=True,
             disable=not (shown and self._console.is_terminal),
         )
-        self._tasks: dict[str, TaskID] = {}
-        self._left: Counter[str] = Counter()
-        self._started: dict[str, float] = {}
+        self._tasks: dict[Owner, TaskID] = {}
+        self._left: Counter[Owner] = Counter()
+        self._started: dict[Owner, float] = {}
         self._last_line = time.perf_counter()
 
     def note(self, message: str) -> None:
@@ -43,7 +43,7 @@ class Progress:
         for job in jobs:
             self._left[job.owner] += job.steps
         self._tasks = {
-            owner: self._bars.add_task(printable(owner), start=False, total=steps, message="")
+            owner: self._bars.add_task(printable(str(owner)), start=False, total=steps, message="")
             for owner, steps in self._left.items()
         }
         with self._bars:

@@ -4,15 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import ConfigDict
 
-from ..contract.classifier import Explanation, Facts
+from ..contract.classifier import Facts
 from ..contract.predicted import Predicted
 from ..results.base import Record
 from ..results.classifier import FeatureWeights
-
-Explanations = dict[int, Explanation]
-EXPLANATIONS = TypeAdapter(Explanations)
 
 
 class FitRecord(Record):

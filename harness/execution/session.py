@@ -11,7 +11,7 @@ from ..contract.imports import forget_modules
 from ..results.classifier import Failure
 from ..support.cache import Cache, cache_dir
 from ..support.errors import UserError
-from .job import Executor, Job
+from .job import Executor, Job, Owner
 from .progress import Progress
 
 
@@ -22,11 +22,11 @@ class Session:
     progress: Progress
     jobs: int | None
     scheduler: str | None
-    worked_for: set[str] = field(default_factory=set)
+    worked_for: set[Owner] = field(default_factory=set)
     """The owners of jobs that the cache could not answer."""
     _executor: Executor | None = None
 
-    def execute(self, jobs: Sequence[Job]) -> dict[str, Failure]:
+    def execute(self, jobs: Sequence[Job]) -> dict[Owner, Failure]:
         """Do what the cache lacks of these jobs, and return the failures by owner."""
         remaining = [rest for job in jobs if (rest := job.remaining())]
         if not remaining:

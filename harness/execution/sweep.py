@@ -8,8 +8,9 @@ from ..contract.references import Reference
 from ..results.classifier import Failure, Trial
 from ..suite.experiment import Candidate
 from ..suite.loading import Suite
-from .collect import gather
-from .plan import Part, Planner
+from .collect import collect
+from .job import Owner
+from .plan import PlannedJob, Planner
 from .session import Session
 
 
@@ -20,42 +21,39 @@ class Choice:
     failure: Failure | None = None
 
 
-def choose(
-    suite: Suite, planner: Planner, session: Session, owners: dict[str, str]
-) -> dict[str, Choice]:
-    """For each named classifier, the candidate to run. The winner's fits stay in the cache."""
-    study = planner.study
-    swept = {name: study.candidates[name] for name in owners if len(study.candidates[name]) > 1}
-    trials = {
+def choose(planner: Planner, session: Session) -> dict[str, Choice]:
+    """For each classifier, the candidate to run. The winner's fits stay in the cache."""
+    candidates = planner.experiment.candidates
+    sweeps = {
         name: [
-            [
-                planner.single(trial, f"{owners[name]}, trial {n}", [planner.target("dev")], seed)
-                for seed in trial.seeds
-            ]
-            for n, trial in enumerate(candidates, 1)
+            [planner.single(trial, [planner.target("dev")], seed, number) for seed in trial.seeds]
+            for number, trial in enumerate(trials, 1)
         ]
-        for name, candidates in swept.items()
+        for name, trials in candidates.items()
+        if len(trials) > 1
     }
-    jobs = [part.job for runs in trials.values() for parts in runs for part in parts]
+    jobs = [item.job for sweep in sweeps.values() for trial in sweep for item in trial]
     failures = session.execute(jobs)
     return {
-        name: _best(suite, planner, swept[name], trials[name], failures)
-        if name in swept
-        else Choice(study.candidates[name][0])
-        for name in owners
+        name: _best(planner, trials, sweeps[name], failures)
+        if name in sweeps
+        else Choice(trials[0])
+        for name, trials in candidates.items()
     }
 
 
 def _best(
-    suite: Suite,
     planner: Planner,
     candidates: list[Candidate],
-    runs: list[list[Part]],
-    failures: dict[str, Failure],
+    sweep: list[list[PlannedJob]],
+    failures: dict[Owner, Failure],
 ) -> Choice:
-    metric = planner.study.metrics[0]
-    failed = [failures.get(parts[0].job.owner) for parts in runs]
-    scores = [None if bad else _dev_score(planner, p) for p, bad in zip(runs, failed, strict=True)]
+    suite, metric = planner.suite, planner.experiment.metrics[0]
+    failed = [failures.get(planned[0].job.owner) for planned in sweep]
+    scores = [
+        None if failure else _dev_score(planner, candidate, planned)
+        for candidate, planned, failure in zip(candidates, sweep, failed, strict=True)
+    ]
     sign = 1 if metric.higher_is_better else -1
     ranked = {index: sign * score for index, score in enumerate(scores) if score is not None}
     best = max(ranked, key=ranked.__getitem__, default=None)
@@ -86,10 +84,9 @@ def _swept(suite: Suite, candidate: Candidate) -> dict[str, Any]:
     return shown
 
 
-def _dev_score(planner: Planner, parts: list[Part]) -> float | None:
+def _dev_score(planner: Planner, candidate: Candidate, planned: list[PlannedJob]) -> float | None:
     from ..stats import score
 
-    study = planner.study
-    fits = gather(parts)[0].splits[None].get("dev", [])
-    scores = [score(study.metrics[0], study.truths["dev"], fit) for fit in fits]
+    experiment, fits = planner.experiment, collect(candidate, planned).splits.get("dev", [])
+    scores = [score(experiment.metrics[0], experiment.truths["dev"], fit) for fit in fits]
     return fmean(s for s in scores if s is not None) if scores and None not in scores else None

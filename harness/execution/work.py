@@ -14,10 +14,11 @@ from ..contract.dataset import Split
 from ..contract.labels import as_output
 from ..contract.predicted import Predicted
 from ..contract.preprocessing import preprocess
+from ..results.classifier import EXPLANATIONS, Explanations
 from ..support.digests import files_in
 from ..support.errors import UserError
 from .job import Job, Shard
-from .records import EXPLANATIONS, Explanations, FitRecord, ShardRecord
+from .records import FitRecord, ShardRecord
 from .weights import notable_weights
 
 T = TypeVar("T")

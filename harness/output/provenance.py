@@ -8,15 +8,16 @@ from datetime import UTC, datetime
 import psutil
 
 from .. import __version__
-from ..execution.code import library_version
 from ..results import Provenance
-from ..suite.experiment import Study
+from ..suite.experiment import Experiment
+from ..support.versions import library_version
 
 
-def provenance(studies: Sequence[Study], command: str) -> Provenance:
-    libraries = {"numpy", "scipy"}.union(
-        *(c.traits.libraries for s in studies for trials in s.candidates.values() for c in trials)
-    )
+def provenance(experiments: Sequence[Experiment], command: str) -> Provenance:
+    libraries = {"numpy", "scipy"}
+    for experiment in experiments:
+        for trials in experiment.candidates.values():
+            libraries.update(name for trial in trials for name in trial.traits.libraries)
     versions = {name: found for name in sorted(libraries) if (found := library_version(name))}
     system = f"{platform.system()} {platform.machine()}"
     memory = psutil.virtual_memory().total / 2**30

@@ -1,18 +1,12 @@
 """Rows and predictions as Arrow tables, in which text is kept exactly."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..analysis import ModelRun
 from ..contract.dataset import Dataset
-from ..suite.experiment import Study
-
-
-def _names(codes: Any, names: Sequence[str]) -> pa.Array:
-    return pa.array(names, pa.string()).take(codes)
+from ..suite.answers import Answers
 
 
 def _strings(values: Sequence[str] | None, rows: int) -> pa.Array:
@@ -35,15 +29,14 @@ def rows_table(dataset: Dataset) -> pa.Table:
     return pa.concat_tables(tables, promote_options="default")
 
 
-def predictions_table(study: Study, rows: pa.Table, run: ModelRun) -> pa.Table:
-    assert run.gathered is not None
-    labels = study.dataset.labels
-    sizes = [len(split) for split in study.dataset.splits.values()]
-    starts = dict(zip(study.dataset.splits, np.cumsum([0, *sizes]).tolist(), strict=False))
+def predictions_table(dataset: Dataset, rows: pa.Table, model: Answers) -> pa.Table:
+    labels = dataset.labels
+    sizes = [len(split) for split in dataset.splits.values()]
+    starts = dict(zip(dataset.splits, np.cumsum([0, *sizes]).tolist(), strict=False))
     tables = []
-    for size, splits in run.gathered.splits.items():
+    for size, splits in [(None, model.splits), *model.by_train_size.items()]:
         for split, fits in splits.items():
-            for seed, fit in zip(run.candidate.seeds, fits, strict=True):
+            for seed, fit in zip(model.candidate.seeds, fits, strict=True):
                 own = rows.slice(starts[split], len(fit.codes))
                 columns = {
                     "split": own["split"],
@@ -51,7 +44,7 @@ def predictions_table(study: Study, rows: pa.Table, run: ModelRun) -> pa.Table:
                     "seed": pa.repeat(seed, len(own)),
                     "id": own["id"],
                     "label": own["label"],
-                    "prediction": _names(fit.codes, labels),
+                    "prediction": pa.array(dataset.task.decode(fit.codes, labels), pa.string()),
                 }
                 if fit.probabilities is not None:
                     names = (f"p_{label}" for label in labels)

@@ -2,9 +2,15 @@
 
 from typing import Any
 
+from pydantic import ConfigDict, TypeAdapter
+
 from ..contract.classifier import Explanation
 from .base import Estimate, Record
 from .statistics import Breakdown, Decisions
+
+Explanations = dict[int, Explanation]
+"""By row."""
+EXPLANATIONS = TypeAdapter(Explanations, config=ConfigDict(defer_build=True))
 
 
 class SplitScores(Record):

@@ -14,7 +14,7 @@ from ..contract.labels import label_key
 from ..support.errors import UserError, listing, nearest
 from .diagnostics_schema import BehaviourSettings
 
-MOST_CASES = 100_000
+MAX_CASES = 100_000
 _SLOT = re.compile(r"(?<!\{)\{([^\W\d]\w*)\}(?!\})")
 
 
@@ -93,8 +93,8 @@ def _filled(templates: list[Case], fill: Mapping[str, list[str]]) -> list[Case]:
             hint = nearest(slot, fill) if fill else f'Add fill = {{ {slot} = ["...", "..."] }}.'
             raise UserError(f"`fill` has no words for {{{slot}}}. {hint}")
     total = sum(math.prod(len(fill[slot]) for slot in names) for names in slots)
-    if total > MOST_CASES:
-        raise UserError(f"its templates give {total:,} cases; the limit is {MOST_CASES:,}.")
+    if total > MAX_CASES:
+        raise UserError(f"its templates give {total:,} cases; the limit is {MAX_CASES:,}.")
     return [
         case._replace(text=_render(case.text, dict(zip(names, words, strict=True))))
         for case, names in zip(templates, slots, strict=True)

@@ -97,7 +97,7 @@ def _with_dev(dataset: Dataset) -> Dataset:
     train = dataset.splits.get("train")
     if train is None or train.labels is None or "dev" in dataset.splits:
         return dataset
-    rest, dev = hold_out(train, DEV_SHARE, 0)
+    rest, dev = hold_out(train, DEV_SHARE, 0, dataset.task)
     if not len(dev) or len(set(rest.labels or ())) < 2:
         return dataset
     note = f"There is no dev split, so {len(dev):,} of train's {len(train):,} rows were held out."

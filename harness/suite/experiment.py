@@ -1,20 +1,22 @@
-"""A suite's question about one dataset, checked in full before any model runs."""
+"""One dataset with its validated classifiers, metrics, splits and behavioural tests."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from ..contract.dataset import Dataset, Split
+from ..contract.dataset import Dataset
 from ..contract.labels import LabelMap
-from ..contract.metric import BoundMetric, bind
+from ..contract.metric import BoundMetric, Metric
 from ..contract.options import Options
 from ..contract.plugin import ClassifierPlugin, Traits
 from ..contract.truth import Truth
-from ..support.errors import UserError, under
+from ..support.errors import UserError, require_known, under
 from .datasets import load_datasets
-from .loading import ClassifierEntry, Suite, require_known
-from .validation import validate_settings
+from .loading import ClassifierEntry, Suite
+from .probes import Probe, plan_probes
+from .schema import Settings
+from .validation import bind_metrics, validate_on_dataset, validate_references
 
 CHEAP_SEEDS = (0, 1, 2)
 
@@ -23,25 +25,42 @@ CHEAP_SEEDS = (0, 1, 2)
 class Candidate:
     """A classifier with one set of options, as it would run on one dataset."""
 
-    entry: ClassifierEntry
-    options: Options
+    entry: ClassifierEntry = field(compare=False)
+    options: Options = field(compare=False)
     traits: Traits
-    seeds: tuple[int, ...]
-    aliases: Mapping[str, str]
+    seeds: tuple[int, ...] = (0,)
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    trained_on: Sequence[str] | None = None
+    """The texts of the suite's `trained_on` files; None where the suite does not say."""
+    shown_options: Mapping[str, Any] = field(default_factory=dict)
+    """Its options as plain values, for the results."""
 
 
 @dataclass(frozen=True)
-class Study:
+class Experiment:
     name: str
     plugin: str
     dataset: Dataset
-    splits: list[str]
-    """Those to predict."""
-    train_sizes: list[int]
-    metrics: list[BoundMetric]
-    candidates: dict[str, list[Candidate]]
+    settings: Settings
+    available_metrics: Mapping[str, Metric]
+    probes: Sequence[Probe] = ()
+    candidates: Mapping[str, list[Candidate]] = field(default_factory=dict)
     """By classifier: one, or each of a sweep's."""
-    trained_on: dict[str, list[str]]
+
+    @cached_property
+    def splits(self) -> list[str]:
+        """Those to predict."""
+        return _chosen_splits(self.dataset, self.settings)
+
+    @cached_property
+    def scored(self) -> list[str]:
+        """The labelled splits to score: the headline first and train last."""
+        return _scored_splits(self.dataset, self.settings)
+
+    @property
+    def headline(self) -> str | None:
+        """The split of the leaderboard: `test` where it has labels, else `dev`."""
+        return next(iter(self.scored), None)
 
     @cached_property
     def truths(self) -> dict[str, Truth]:
@@ -50,97 +69,112 @@ class Study:
         return {name: Truth.of(self.dataset, name) for name in labelled}
 
     @cached_property
-    def scored(self) -> list[str]:
-        """The labelled splits to score: the headline first and train last."""
-        place = {"test": 0, "dev": 1, "train": 3}
-        labelled = [name for name in self.splits if self.dataset.splits[name].labels is not None]
-        return sorted(labelled, key=lambda name: place.get(name, 2))
+    def metrics(self) -> list[BoundMetric]:
+        """The suite's. The first one ranks."""
+        return bind_metrics(self.settings.metrics, self.available_metrics, self.dataset)
 
-    @property
-    def headline(self) -> str | None:
-        return self.scored[0] if self.scored else None
+    def metric(self, name: str) -> BoundMetric:
+        return bind_metrics([name], self.available_metrics, self.dataset)[0]
 
 
-def load_studies(suite: Suite) -> list[Study]:
-    datasets = load_datasets(suite)
-    known = dict.fromkeys(split for dataset in datasets.values() for split in dataset.splits)
-    require_known(suite.settings.splits or [], known, "splits: there is no split")
-    tables = suite.settings.classifiers
-    runs_on = {name: table.get("datasets") or list(datasets) for name, table in tables.items()}
-    validate_settings(suite.settings, datasets, runs_on, suite.registry)
-    return [
-        _study(suite, name, dataset)
-        for name, dataset in datasets.items()
-        if suite.classifiers_for(name)
-    ]
+def load_experiments(suite: Suite) -> list[Experiment]:
+    """An experiment for each dataset that a classifier runs on. All datasets are validated."""
+    settings, datasets = suite.settings, load_datasets(suite)
+    known = [split for dataset in datasets.values() for split in dataset.splits]
+    require_known(settings.splits, known, "splits: there is no split")
+    validate_references(settings)
+    experiments = []
+    for name, dataset in datasets.items():
+        headline = next(iter(_scored_splits(dataset, settings)), None)
+        probes = plan_probes(settings, name, dataset, headline, suite.registry)
+        validate_on_dataset(settings, name, dataset, probes, suite.registry.metrics)
+        if suite.classifiers_for(name):
+            experiments.append(_experiment(suite, name, dataset, probes))
+    return experiments
 
 
-def _study(suite: Suite, name: str, dataset: Dataset) -> Study:
+def _chosen_splits(dataset: Dataset, settings: Settings) -> list[str]:
+    return [split for split in dataset.splits if split in (settings.splits or dataset.splits)]
+
+
+def _scored_splits(dataset: Dataset, settings: Settings) -> list[str]:
+    place = {"test": 0, "dev": 1, "train": 3}
+    labelled = [name for name in _chosen_splits(dataset, settings) if dataset.splits[name].labels]
+    return sorted(labelled, key=lambda name: place.get(name, 2))
+
+
+def _experiment(suite: Suite, name: str, dataset: Dataset, probes: list[Probe]) -> Experiment:
     settings, registry = suite.settings, suite.registry
     try:
-        metrics = bind(settings.metrics, registry.metrics, dataset.labels, dataset.positive)
+        bind_metrics(settings.metrics, registry.metrics, dataset)
     except UserError as error:
         raise UserError(f"metrics, for {name}: {error}{registry.broken_note()}") from None
-    splits = [split for split in dataset.splits if split in (settings.splits or [split])]
-    if not splits:
+    if not _chosen_splits(dataset, settings):
         raise UserError(f"splits: {name} has none of them, only {', '.join(dataset.splits)}.")
-    candidates, trained_on = {}, {}
-    notes = list(dataset.notes)
+    candidates, notes = {}, list(dataset.notes)
+    where = f", on {name}" if len(suite.datasets) > 1 else ""
     for entry in suite.classifiers_for(name):
-        with under(f"classifiers.{entry.name}" + (f", on {name}" * (len(suite.datasets) > 1))):
+        with under(f"classifiers.{entry.name}{where}"):
+            dataset.task.require(entry.plugin.tasks, f"The plugin {entry.plugin.name!r}")
+            trained_on = _texts_of(entry.common.trained_on, dataset, notes)
             candidates[entry.name] = [
-                _candidate(entry, options, dataset, settings.seeds) for options in entry.trials
+                _candidate(suite, entry, options, dataset, trained_on) for options in entry.trials
             ]
-            if entry.common.trained_on is not None:
-                trained_on[entry.name] = _texts_of(entry.common.trained_on, dataset, notes)
-    plugin = suite.datasets[name].plugin.name
-    sizes = sorted(settings.train_sizes or [])
     dataset = replace(dataset, notes=tuple(dict.fromkeys(notes)))
-    return Study(name, plugin, dataset, splits, sizes, metrics, candidates, trained_on)
+    plugin = suite.datasets[name].plugin.name
+    return Experiment(name, plugin, dataset, settings, registry.metrics, probes, candidates)
 
 
-def _texts_of(sources: list[Any], dataset: Dataset, notes: list[str]) -> list[str]:
+def _texts_of(sources: list[Any] | None, dataset: Dataset, notes: list[str]) -> list[str] | None:
     if not sources:
-        return []
+        return sources
     from ..reading import read_texts
 
     return [text for s in sources for text in read_texts(s, dataset.text_columns, notes.append)]
 
 
 def traits_of(plugin: ClassifierPlugin, options: Options, dataset: Dataset) -> Traits:
+    """The plugin's traits. One that computes them is shown no held-out label."""
     if isinstance(plugin.traits, Traits):
         return plugin.traits
+    splits = {
+        name: split if name == "train" else replace(split, labels=None)
+        for name, split in dataset.splits.items()
+    }
     try:
-        return plugin.traits(options, replace(dataset, splits=_without_held_out_labels(dataset)))
+        return plugin.traits(options, replace(dataset, splits=splits))
     except UserError:
         raise
     except Exception as error:
         raise UserError(f"The plugin {plugin.name!r} failed: {error!r}") from error
 
 
-def _without_held_out_labels(dataset: Dataset) -> dict[str, Split]:
-    return {n: s if n == "train" else replace(s, labels=None) for n, s in dataset.splits.items()}
-
-
 def _candidate(
-    entry: ClassifierEntry, options: Options, dataset: Dataset, suite_seeds: list[int] | None
+    suite: Suite,
+    entry: ClassifierEntry,
+    options: Options,
+    dataset: Dataset,
+    trained_on: list[str] | None,
 ) -> Candidate:
-    if entry.common.labels:
+    common = entry.common
+    if common.labels:
         # The suite has said what the model's labels mean; the corpus's own values must not.
         dataset = replace(dataset, aliases={})
     traits = traits_of(entry.plugin, options, dataset)
-    LabelMap(dataset.labels, entry.common.labels).codes(traits.labels or ())
+    LabelMap(dataset.labels, common.labels).codes(traits.labels or ())
     if traits.trains and dataset.folds is None:
         _require_training_rows(dataset)
     dev = dataset.splits.get("dev")
-    if entry.common.sweep and (dev is None or dev.labels is None):
+    if common.sweep and (dev is None or dev.labels is None):
         raise UserError(
             "A sweep is chosen on a labelled dev split, and this dataset has none. "
             "Give it one or, in place of cross-validation, set `folds = 0`."
         )
     default = CHEAP_SEEDS[:1] if traits.costly else CHEAP_SEEDS
-    seeds = tuple(entry.common.seeds or suite_seeds or default) if traits.random else (0,)
-    return Candidate(entry, options, traits, seeds, dataset.aliases)
+    seeds = tuple(common.seeds or suite.settings.seeds or default) if traits.random else (0,)
+    given = {key: value for key, value in common if key in common.model_fields_set}
+    shown = suite.plain(dict(options) | given | {"plugin": entry.plugin.name})
+    return Candidate(entry, options, traits, seeds, dataset.aliases, trained_on, shown)
 
 
 def _require_training_rows(dataset: Dataset) -> None:

@@ -5,7 +5,7 @@ import math
 import os
 import sys
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from importlib.resources import files
@@ -18,7 +18,7 @@ from ..contract.imports import forget_modules
 from ..contract.options import Options, validate
 from ..contract.plugin import ClassifierPlugin, DatasetPlugin, Reporter
 from ..contract.references import Reference, paths_in
-from ..support.errors import UserError, nearest, under
+from ..support.errors import UserError, nearest, require_known, under
 from .registry import Registry
 from .schema import CommonOptions, Settings
 
@@ -112,13 +112,6 @@ class Suite:
 def bundled_suites() -> dict[str, Path]:
     folder = Path(str(files("harness_suites")))
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
-
-
-def require_known(names: Iterable[str], known: Iterable[str], problem: str) -> None:
-    choices = list(known)
-    for name in names:
-        if name not in choices:
-            raise UserError(f"{problem} {name!r}. {nearest(name, choices)}")
 
 
 def load_suite(

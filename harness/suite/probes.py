@@ -1,11 +1,8 @@
 """The texts that the behavioural tests put to the classifiers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +12,7 @@ from ..contract.predicted import Codes, encode
 from ..support.errors import UserError, nearest
 from .cases import Case, bundled_sets, load_cases
 from .diagnostics_schema import BehaviourSettings, DiagnosticSettings
-
-if TYPE_CHECKING:
-    from .registry import Registry
+from .registry import Registry
 
 # Bounds the search for rows to change where a perturbation seldom applies.
 TRIES_PER_ROW = 100

@@ -1,68 +1,81 @@
 """Holds the suite's slices, behavioural tests and checks to its data, before any model runs."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
 from ..contract.dataset import Dataset
 from ..contract.labels import label_key
-from ..contract.metric import bind
-from ..support.errors import UserError, nearest
-from .diagnostics_schema import RATES, CheckSettings, DiagnosticSettings, Scoped, SliceSettings
-from .probes import plan_probes
+from ..contract.metric import BoundMetric, Metric, bind
+from ..support.errors import UserError, nearest, require_known
+from .diagnostics_schema import RATES, CheckSettings, Scoped, SliceSettings
+from .probes import Probe
+from .schema import Settings
 from .slices import BUILT_IN, part_names
 
-if TYPE_CHECKING:
-    from .registry import Registry
-
-MOST_PARTS = 100
+MAX_PARTS = 100
 _ELSEWHERE = "If it is for other data, name its `datasets`."
 _WIDEN = "Change the check, or the classifier's `datasets`."
 
 
-def validate_settings(
-    settings: DiagnosticSettings,
-    datasets: Mapping[str, Dataset],
-    classifiers: Mapping[str, Sequence[str]],
-    registry: Registry,
+def bind_metrics(
+    names: Sequence[str] | None, available: Mapping[str, Metric], dataset: Dataset
+) -> list[BoundMetric]:
+    """The named metrics or, given None, the standard ones that support the dataset's task."""
+    if names is None:
+        available = {name: m for name, m in available.items() if dataset.task.name in m.tasks}
+    metrics = bind(names, available, dataset.labels, dataset.positive)
+    for bound in metrics:
+        dataset.task.require(bound.metric.tasks, f"The metric {bound.name!r}")
+    return metrics
+
+
+def _tables(settings: Settings) -> dict[str, Scoped]:
+    """By the key that an error names."""
+    tables: dict[str, Scoped] = {f"slices.{name}": rule for name, rule in settings.slices.items()}
+    tables |= {f"behaviour.{name}": rule for name, rule in settings.behaviour.items()}
+    return tables | {f"checks.{n}": check for n, check in enumerate(settings.checks, 1)}
+
+
+def validate_references(settings: Settings) -> None:
+    """The datasets and classifiers that each table names. `--only` does not change the outcome."""
+    runs_on = {
+        name: table.get("datasets") or list(settings.datasets)
+        for name, table in settings.classifiers.items()
+    }
+    for key, table in _tables(settings).items():
+        problem = f"{key}.datasets: the suite has no dataset"
+        require_known(table.datasets, settings.datasets, problem)
+        if isinstance(table, CheckSettings):
+            _validate_classifiers(key, table, runs_on)
+
+
+def validate_on_dataset(
+    settings: Settings,
+    name: str,
+    dataset: Dataset,
+    probes: Sequence[Probe],
+    metrics: Mapping[str, Metric],
 ) -> None:
-    checks = {f"checks.{number}": check for number, check in enumerate(settings.checks, 1)}
-    slices = {f"slices.{name}": rule for name, rule in settings.slices.items()}
-    tests = {f"behaviour.{name}": rule for name, rule in settings.behaviour.items()}
-    tables: dict[str, Scoped] = {**slices, **tests, **checks}
-    for key, table in tables.items():
-        _require(table.datasets, datasets, f"{key}.datasets: the suite has no dataset")
-    for key, check in checks.items():
-        _validate_classifiers(key, check, classifiers)
-    for name, dataset in datasets.items():
-        on, hint = (f", on {name}", f" {_ELSEWHERE}") if len(datasets) > 1 else ("", "")
-        probes = [probe.name for probe in plan_probes(settings, name, dataset, None, registry)]
-        probes += [test for test, rule in settings.behaviour.items() if rule.applies_to(name)]
-        for key, table in tables.items():
-            try:
-                if isinstance(table, SliceSettings) and table.applies_to(name):
-                    _validate_slice(table, dataset)
-                if isinstance(table, CheckSettings) and table.applies_to(name):
-                    _require([table.behaviour], probes, "there is no behavioural test")
-                    _validate_rows(table, settings, name, dataset)
-                    _validate_metric(table, dataset, registry)
-            except UserError as error:
-                raise UserError(f"{key}{on}: {error}{hint}") from None
-
-
-def _require(names: Iterable[str | None] | None, known: Iterable[str], problem: str) -> None:
-    choices = list(dict.fromkeys(known))
-    for name in names or ():
-        if name is not None and name not in choices:
-            raise UserError(f"{problem} {name!r}. {nearest(name, choices)}")
+    """The columns, splits, slices, tests and metrics that each table needs of one dataset."""
+    on, hint = (f", on {name}", f" {_ELSEWHERE}") if len(settings.datasets) > 1 else ("", "")
+    tests = [probe.name for probe in probes]
+    tests += [test for test, rule in settings.behaviour.items() if rule.applies_to(name)]
+    for key, table in _tables(settings).items():
+        try:
+            if isinstance(table, SliceSettings) and table.applies_to(name):
+                _validate_slice(table, dataset)
+            if isinstance(table, CheckSettings) and table.applies_to(name):
+                require_known([table.behaviour], tests, "there is no behavioural test")
+                _validate_rows(table, settings, name, dataset)
+                _validate_metric(table, dataset, metrics)
+        except UserError as error:
+            raise UserError(f"{key}{on}: {error}{hint}") from None
 
 
 def _validate_classifiers(
     key: str, check: CheckSettings, classifiers: Mapping[str, Sequence[str]]
 ) -> None:
     named = [*(check.classifier or ()), check.not_worse_than]
-    _require(named, classifiers, f"{key}: the suite has no classifier")
+    require_known(named, classifiers, f"{key}: the suite has no classifier")
     if set(check.classifier or classifiers) == {check.not_worse_than}:
         raise UserError(f"{key}: it compares {check.not_worse_than!r} only with itself.")
     for name in filter(None, named):
@@ -91,33 +104,31 @@ def _validate_slice(rule: SliceSettings, dataset: Dataset) -> None:
     for value in rule.value or ():
         if label_key(value) not in keys:
             raise UserError(f"{rule.column} is never {value!r}. {nearest(value, sorted(values))}")
-    if rule.value is None and len(values) > MOST_PARTS:
+    if rule.value is None and len(values) > MAX_PARTS:
         raise UserError(
             f"{rule.column} has {len(values):,} values, and a slice for each is limited to "
-            f"{MOST_PARTS}. Name those that matter in `value`."
+            f"{MAX_PARTS}. Name those that matter in `value`."
         )
 
 
-def _validate_rows(
-    check: CheckSettings, settings: DiagnosticSettings, name: str, dataset: Dataset
-) -> None:
+def _validate_rows(check: CheckSettings, settings: Settings, name: str, dataset: Dataset) -> None:
     labelled = [key for key, split in dataset.splits.items() if split.labels is not None]
-    _require([check.split], labelled, "there is no labelled split")
+    require_known([check.split], labelled, "there is no labelled split")
     if check.slice is not None:
         known = list(BUILT_IN)
         for key, rule in settings.slices.items():
             if rule.applies_to(name):
                 known += [key, *part_names(key, rule, dataset.splits.values())]
-        _require([check.slice], known, "there is no slice")
+        require_known([check.slice], known, "there is no slice")
 
 
-def _validate_metric(check: CheckSettings, dataset: Dataset, registry: Registry) -> None:
+def _validate_metric(check: CheckSettings, dataset: Dataset, metrics: Mapping[str, Metric]) -> None:
     if check.behaviour:
         name = check.rate
-        _require([name], RATES, "a behavioural test has no metric")
+        require_known([name], RATES, "a behavioural test has no metric")
         higher_is_better, (low, high) = RATES[name], (0.0, 1.0)
     elif check.metric:
-        (metric,) = bind([check.metric], registry.metrics, dataset.labels, dataset.positive)
+        (metric,) = bind_metrics([check.metric], metrics, dataset)
         name, higher_is_better = metric.name, metric.higher_is_better
         low, high = metric.metric.bounds
     else:

@@ -40,6 +40,14 @@ def nearest(name: str, choices: Iterable[str]) -> str:
     return f"Choose from {listing(by_folded.values())}." if by_folded else "There are none."
 
 
+def require_known(names: Iterable[str | None] | None, known: Iterable[str], problem: str) -> None:
+    """Raise `problem` with the first of `names` that is not `known`. None names nothing."""
+    choices = list(dict.fromkeys(known))
+    for name in names or ():
+        if name is not None and name not in choices:
+            raise UserError(f"{problem} {name!r}. {nearest(name, choices)}")
+
+
 def missing_file(path: Path) -> str:
     siblings = sorted(other.name for other in path.parent.iterdir()) if path.parent.is_dir() else []
     return f"{path} does not exist. {nearest(path.name, siblings) * bool(siblings)}".strip()

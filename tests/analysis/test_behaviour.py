@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import Perturbation, UserError
-from harness.analysis.diagnostics import probes
 from harness.contract.predicted import Predicted
+from harness.suite.probes import plan_probes
 from tests.helpers.scenes import (
     answers,
     dataset_of,
@@ -30,7 +30,10 @@ TEMPLATES = {
 
 
 def planned(dataset=DATASET, plugins=None, **tests):
-    return probes(settings_of(behaviour=tests), "data", dataset, "test", plugins or registry())
+    probes = plan_probes(
+        settings_of(behaviour=tests), "data", dataset, "test", plugins or registry()
+    )
+    return {probe.name: probe.texts for probe in probes}
 
 
 def model(texts):

@@ -104,7 +104,7 @@ def test_a_plugin_file_brings_what_it_imports(project, cluster):
 
 
 def test_a_worker_with_other_code_is_not_trusted(project, cluster, monkeypatch):
-    monkeypatch.setattr("harness.execution.code.library_version", lambda name: "0.0")
+    monkeypatch.setattr("harness.execution.keys.library_version", lambda name: "0.0")
     results = project.run({"rule": {}}, {"scheduler": cluster.address})
     assert "another version of numpy" in results.dataset().classifier("rule").failure.message
 

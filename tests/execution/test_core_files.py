@@ -7,7 +7,7 @@ import pytest
 
 import harness
 from harness import Traits
-from harness.execution import code
+from harness.execution import keys
 from harness.suite.registry import Registry
 
 # A job imports these too, but they store, describe or word things, and compute no answer.
@@ -21,13 +21,13 @@ def test_the_list_holds_all_that_a_job_imports():
     # Plugins that hold out rows of their own call the splitter.
     expected = {"execution/work.py", "splitting.py"}
     expected |= {file for file in files if not file.startswith(NEUTRAL)}
-    assert set(code.CORE_FILES) == expected
+    assert set(keys.CORE_FILES) == expected
 
 
 def test_a_missing_core_file_is_an_error(monkeypatch):
-    monkeypatch.setattr(code, "CORE_FILES", (*code.CORE_FILES, "moved.py"))
+    monkeypatch.setattr(keys, "CORE_FILES", (*keys.CORE_FILES, "moved.py"))
     with pytest.raises(FileNotFoundError, match=r"moved\.py"):
-        code.code_of(Registry.load().classifiers["majority"], Traits())
+        keys.code_of(Registry.load().classifiers["majority"], Traits())
 
 
 def test_a_missing_path_has_no_digest(tmp_path):

@@ -1,18 +1,22 @@
-"""Evidence made to order: generated texts, and models that err where they are told to."""
+"""Experiments made to order: generated texts, and models that err where they are told to."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from harness import Dataset, Split, Traits
-from harness.analysis.diagnostics import diagnose, validate
-from harness.analysis.evidence import Answers, Evidence
-from harness.contract.metric import bind
-from harness.contract.options import validate as validate_options
+from harness import ClassifierPlugin, Dataset, Options, Split, Traits
+from harness.analysis.dataset import dataset_result
+from harness.contract.options import validate
 from harness.contract.predicted import Predicted
-from harness.contract.truth import Truth
-from harness.suite.diagnostics_schema import DiagnosticSettings
+from harness.results import Failure
+from harness.suite.answers import Answers
+from harness.suite.experiment import Candidate, Experiment
+from harness.suite.loading import ClassifierEntry
+from harness.suite.probes import plan_probes
 from harness.suite.registry import Registry
+from harness.suite.schema import CommonOptions, Settings
+from harness.suite.validation import validate_on_dataset, validate_references
 
 LABELS = ("negative", "positive")
 registry = cache(Registry.load)
@@ -41,25 +45,41 @@ def erring(split, wrong):
     return Predicted(np.where(wrong, 1 - codes, codes))
 
 
-def answers(traits=None, probes=None, trained_on=None, **fits):
-    splits = {split: [fit] for split, fit in fits.items()}
-    return Answers(traits or Traits(), splits, probes or {}, trained_on=trained_on)
+def answers(traits=None, probes=None, trained_on=None, preprocess=(), truncated=None, **fits):
+    """Each split's fit, or a list of them for several seeds."""
+    common = CommonOptions.model_construct(preprocess=list(preprocess))
+    entry = ClassifierEntry("", ClassifierPlugin("scripted", "", None), common, [])
+    candidate = Candidate(entry, Options(), traits or Traits(), trained_on=trained_on)
+    splits = {split: fit if isinstance(fit, list) else [fit] for split, fit in fits.items()}
+    return Answers(candidate, splits, {}, probes or {}, truncated or {}, own_labels=())
 
 
-def evidence_of(dataset, models=None, failed=()):
-    truths = {n: Truth.of(dataset, n) for n, split in dataset.splits.items() if split.labels}
-    return Evidence("data", dataset, truths, "test", models or {}, failed)
+def settings_of(classifiers=("old", "new"), **tables):
+    classifiers = {name: {} for name in classifiers}
+    return validate(Settings, {"datasets": {"data": {}}, "classifiers": classifiers} | tables)
 
 
-def settings_of(**tables):
-    return validate_options(DiagnosticSettings, tables)
+def experiment_of(dataset, metrics=("accuracy",), **tables):
+    settings = settings_of(metrics=metrics, **tables)
+    probes = plan_probes(settings, "data", dataset, "test", registry())
+    return Experiment("data", "files", dataset, settings, registry().metrics, probes)
 
 
-def diagnosed(dataset, models=None, failed=(), metrics=("accuracy",), **tables):
-    bound = bind(metrics, registry().metrics, dataset.labels, dataset.positive)
-    return diagnose(settings_of(**tables), evidence_of(dataset, models, failed), bound, registry())
+def analysed(dataset, models=None, failed=(), metrics=("accuracy",), **tables):
+    """The dataset's record, as a run with these models would make it."""
+    broken = replace(answers(), failure=Failure(message="It broke."))
+    named = {}
+    for name, model in ((models or {}) | dict.fromkeys(failed, broken)).items():
+        entry = replace(model.candidate.entry, name=name)
+        named[name] = replace(model, candidate=replace(model.candidate, entry=entry))
+    return dataset_result(experiment_of(dataset, metrics, **tables), named)
+
+
+def diagnosed(*arguments, **tables):
+    return analysed(*arguments, **tables).diagnostics
 
 
 def validated(dataset, **tables):
-    classifiers = {"old": ["data"], "new": ["data"]}
-    validate(settings_of(**tables), {"data": dataset}, classifiers, registry())
+    experiment = experiment_of(dataset, **tables)
+    validate_references(experiment.settings)
+    validate_on_dataset(experiment.settings, "data", dataset, experiment.probes, registry().metrics)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...contract.predicted import Codes, encode
-from ...contract.preprocessing import preprocess
+from ...contract.preprocessing import STRIPPING, preprocess
 from ...results import Overlap, RowRef
-from ...suite.diagnostics_schema import AuditSettings
-from ..evidence import Evidence
+from ...suite.answers import Models
+from ...suite.experiment import Experiment
 from ..examples import EXAMPLES, excerpt, row_ref, some
 from .near_duplicates import NONE, NearSearch
 
@@ -33,11 +33,10 @@ class Match:
 class Duplicates:
     """Each distinct text gets a number, and is sketched once however often it recurs."""
 
-    def __init__(self, evidence: Evidence, settings: AuditSettings) -> None:
-        self.evidence = evidence
-        self.dataset = evidence.dataset
+    def __init__(self, experiment: Experiment, models: Models) -> None:
+        self.dataset, settings = experiment.dataset, experiment.settings.audit
         splits = {name: split.texts for name, split in self.dataset.splits.items()}
-        seen = {name: m.trained_on for name, m in evidence.models.items() if m.trained_on}
+        seen = {name: texts for name, m in models.items() if (texts := m.candidate.trained_on)}
         numbers: dict[str, int] = {}
         self.splits = {name: _numbered(texts, numbers) for name, texts in splits.items()}
         self.seen = {name: _numbered(texts, numbers) for name, texts in seen.items()}
@@ -47,7 +46,8 @@ class Duplicates:
         self.search = None
         if settings.near_duplicates:
             # Texts that differ only in what some model never sees are the same to that model.
-            steps = dict.fromkeys(step for m in evidence.models.values() for step in m.stripped)
+            used = [step for m in models.values() for step in m.candidate.entry.common.preprocess]
+            steps = [step for step in STRIPPING if step in used]
             self.search = NearSearch(preprocess(self.texts, list(steps)), settings.similarity)
         self.matches = [*self._between_splits(), *self._between_folds(), *self._in_trained_on()]
 

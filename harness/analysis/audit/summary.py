@@ -1,17 +1,16 @@
 """The data audit: what about the rows themselves could mislead."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from scipy.special import chdtrc
 
 from ... import stats
-from ...contract.dataset import Dataset
-from ...contract.metric import BoundMetric
 from ...contract.truth import Truth
 from ...results import Audit, BalanceShift, CleanScores, Estimate
-from ...suite.diagnostics_schema import AuditSettings
-from ..evidence import Evidence
+from ...suite.answers import Models
+from ...suite.experiment import Experiment
+from ..exposure import Exposures
 from .duplicates import Duplicates
 from .suspects import find_suspects
 
@@ -20,17 +19,16 @@ LENGTHS_COMPARED = 10
 
 
 def audit_data(
-    settings: AuditSettings, evidence: Evidence, metrics: Sequence[BoundMetric]
+    experiment: Experiment, models: Models, duplicates: Duplicates, exposures: Exposures
 ) -> Audit:
-    duplicates = Duplicates(evidence, settings)
     conflicts, conflict_examples = duplicates.conflicts()
-    suspects, suspect_models = find_suspects(evidence, duplicates, settings.suspects)
+    suspects, suspect_models = find_suspects(experiment, models, exposures)
     empty = {name: int(duplicates.blank[rows].sum()) for name, rows in duplicates.splits.items()}
-    truncated = {name: _not_zero(dict(m.truncated)) for name, m in evidence.models.items()}
+    truncated = {name: _not_zero(dict(m.truncated)) for name, m in models.items()}
     return Audit(
-        shifts=balance_shifts(evidence.dataset),
+        shifts=balance_shifts(experiment.truths),
         overlaps=duplicates.overlaps(),
-        clean=list(_clean_scores(evidence, duplicates, metrics)),
+        clean=list(_clean_scores(experiment, models, duplicates, exposures)),
         conflicts=conflicts,
         conflict_examples=conflict_examples,
         empty=_not_zero(empty),
@@ -45,12 +43,12 @@ def _not_zero(counts: dict[str, int]) -> dict[str, int]:
     return {name: count for name, count in counts.items() if count}
 
 
-def balance_shifts(dataset: Dataset) -> list[BalanceShift]:
+def balance_shifts(truths: Mapping[str, Truth]) -> list[BalanceShift]:
     """Each labelled split's class shares against train's."""
-    truths = {n: Truth.of(dataset, n) for n, s in dataset.splits.items() if s.labels is not None}
-    if (train := truths.pop("train", None)) is None:
-        return []
-    return [_shift(name, train, truth, len(truths)) for name, truth in truths.items()]
+    others = {
+        name: truth for name, truth in truths.items() if name != "train" and "train" in truths
+    }
+    return [_shift(name, truths["train"], truth, len(others)) for name, truth in others.items()]
 
 
 def _shift(split: str, train: Truth, truth: Truth, tests: int) -> BalanceShift:
@@ -108,13 +106,14 @@ def _cut_off(duplicates: Duplicates) -> dict[str, int]:
 
 
 def _clean_scores(
-    evidence: Evidence, duplicates: Duplicates, metrics: Sequence[BoundMetric]
+    experiment: Experiment, models: Models, duplicates: Duplicates, exposures: Exposures
 ) -> Iterator[CleanScores]:
     """Rows that are in train go for every classifier, so that their clean scores compare."""
-    for split, truth in evidence.truths.items():
-        in_train = duplicates.leaked(split)
-        for name, model in evidence.models.items():
-            kept = np.flatnonzero(~(in_train | duplicates.leaked(split, name)))
+    metrics = experiment.metrics
+    for split in experiment.scored:
+        truth, in_train = experiment.truths[split], duplicates.leaked(split)
+        for name, model in models.items():
+            kept = np.flatnonzero(~(in_train | exposures[split][name].rows))
             if split == "train" or split not in model.splits or len(kept) == len(in_train):
                 continue
             fits = [fit.take(kept) for fit in model.splits[split]]

@@ -8,10 +8,11 @@ from scipy.special import softmax
 from ...contract.predicted import Codes, Predicted
 from ...results import Suspect
 from ...stats import Floats
-from ..evidence import Answers, Evidence
+from ...suite.answers import Models, fits_on
+from ...suite.experiment import Experiment
 from ..examples import row_ref
+from ..exposure import Exposures
 from ..seeds import is_constant
-from .duplicates import Duplicates
 
 # The share of wrong labels that the fit allows for, so that they do not pull the weights down.
 NOISE = 0.05
@@ -23,16 +24,17 @@ BARE_CONFIDENCE = 0.8
 RIDGE = 2.0
 FIT_CELLS = 100_000
 FIT_STEPS = 30
-LEAST_WEIGHT = 0.01
+MIN_WEIGHT = 0.01
 
 
 def find_suspects(
-    evidence: Evidence, duplicates: Duplicates, limit: int
+    experiment: Experiment, models: Models, exposures: Exposures
 ) -> tuple[list[Suspect], list[str]]:
-    """The `limit` most suspect rows of the held-out splits, and the models that had a say."""
-    suspects, used = [], set()
-    for split, truth in evidence.truths.items():
-        opinions = _held_out_opinions(evidence, duplicates, split) if limit else {}
+    """The most suspect rows of the held-out splits, and the models that had a say."""
+    suspects, used, limit = [], set(), experiment.settings.audit.suspects
+    for split in experiment.scored:
+        truth = experiment.truths[split]
+        opinions = _held_out_opinions(experiment, models, exposures, split) if limit else {}
         if not opinions:
             continue
         pooled, weights = pool(list(opinions.values()), truth.codes)
@@ -41,32 +43,27 @@ def find_suspects(
         doubted = np.flatnonzero(own < pooled.max(axis=1))
         suspects += [
             Suspect(
-                row=row_ref(evidence.dataset, split, row),
+                row=row_ref(experiment.dataset, split, row),
                 suggested=truth.labels[pooled[row].argmax()],
                 score=1 - own[row],
             )
             for row in doubted[np.argsort(own[doubted], kind="stable")[:limit]]
         ]
     suspects.sort(key=lambda suspect: -suspect.score)
-    return suspects[:limit], [name for name in evidence.models if name in used]
+    return suspects[:limit], [name for name in models if name in used]
 
 
-def _held_out_opinions(evidence: Evidence, duplicates: Duplicates, split: str) -> dict[str, Floats]:
+def _held_out_opinions(
+    experiment: Experiment, models: Models, exposures: Exposures, split: str
+) -> dict[str, Floats]:
     opinions = {}
-    for name, model in evidence.models.items():
-        if _is_held_out(model, split, evidence) and not is_constant(model.splits[split]):
-            opinions[name] = opinion(model.splits[split], len(evidence.dataset.labels))
+    for name, fits in fits_on(models, split).items():
+        exposure = exposures[split][name]
+        if split != "train" and not exposure.unknown and not is_constant(fits):
+            opinions[name] = opinion(fits, len(experiment.dataset.labels))
             # A model has no say on a text that it has seen.
-            opinions[name][duplicates.leaked(split, name)] = 0
-            if model.traits.trains or model.traits.stored:
-                opinions[name][duplicates.leaked(split)] = 0
+            opinions[name][exposure.rows] = 0
     return opinions
-
-
-def _is_held_out(model: Answers, split: str, evidence: Evidence) -> bool:
-    unknown_past = model.traits.pretrained and model.trained_on is None
-    may_have_seen = split == "train" or (unknown_past and split in evidence.dataset.made)
-    return split in model.splits and not may_have_seen
 
 
 def opinion(fits: Sequence[Predicted], classes: int) -> Floats:
@@ -91,7 +88,7 @@ def pool(opinions: Sequence[Floats], labels: Codes) -> tuple[Floats, Floats]:
     size = max(FIT_CELLS // opinions[0].shape[1], 1000)
     rows = np.random.default_rng(0).permutation(len(labels))[:size]
     weights = _fit_weights(np.stack([o[rows] for o in opinions]), labels[rows])
-    weights[weights < LEAST_WEIGHT * weights.max()] = 0
+    weights[weights < MIN_WEIGHT * weights.max()] = 0
     total = np.zeros(opinions[0].shape)
     for weight, values in zip(weights, opinions, strict=True):
         total += weight * values
@@ -109,9 +106,9 @@ def _fit_weights(opinions: Floats, labels: Codes) -> Floats:
         pooled = softmax(np.tensordot(weights, opinions, 1), axis=1)
         if_right = (1 - NOISE) * pooled[np.arange(rows), labels]
         likelihood = if_right + NOISE / classes
-        slopes = (own - np.einsum("mrc,rc->mr", opinions, pooled)) @ (if_right / likelihood)
+        gradient = (own - np.einsum("mrc,rc->mr", opinions, pooled)) @ (if_right / likelihood)
         penalty = RIDGE * ((weights - equal) ** 2).sum()
-        return penalty - np.log(likelihood).sum(), 2 * RIDGE * (weights - equal) - slopes
+        return penalty - np.log(likelihood).sum(), 2 * RIDGE * (weights - equal) - gradient
 
     bounds, options = [(0, None)] * models, {"maxiter": FIT_STEPS}
     return minimize(loss, equal, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x

@@ -12,7 +12,7 @@ from ...suite.slices import BLANK, Selection, column_values, length_tails, where
 from ..examples import excerpt
 
 MIN_ROWS = 10
-MOST_PHRASES = 5000
+MAX_PHRASES = 5000
 # Scripts without spaces give a token for each character, as punctuation and emoji do.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _STANDS_ALONE = rf"[^\pL\pM\pN\s'’]|[{_UNSPACED}]"
@@ -83,5 +83,5 @@ def _commonest(codes: Codes, rows: Codes, row_count: int) -> Iterator[tuple[int,
     counts = np.bincount(codes)
     ends = np.cumsum(counts)
     frequent = np.flatnonzero(counts >= MIN_ROWS)
-    for code in frequent[np.argsort(-counts[frequent], kind="stable")[:MOST_PHRASES]]:
+    for code in frequent[np.argsort(-counts[frequent], kind="stable")[:MAX_PHRASES]]:
         yield code, rows[ends[code] - counts[code] : ends[code]]

@@ -10,7 +10,7 @@ from scipy.special import betainc
 from ...contract.predicted import Codes, Predicted, encode
 from ...contract.truth import Truth
 from ...stats import Floats
-from ..seeds import share_right
+from ..seeds import share_correct
 
 # A slice that lies in fewer groups speaks of those groups, not of its texts.
 MIN_GROUPS = 5
@@ -28,7 +28,7 @@ class ErrorTest:
     ) -> None:
         self.truth = truth
         # A column for each model: the share of its seeds that got each row wrong.
-        self.errors = 1 - np.column_stack([share_right(truth, fits) for fits in models.values()])
+        self.errors = 1 - np.column_stack([share_correct(truth, fits) for fits in models.values()])
         numbers = encode(texts, list(dict.fromkeys(texts)))
         self.weights = 1 / np.bincount(numbers)[numbers]
         self.total = self.weights.sum()

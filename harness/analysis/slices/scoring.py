@@ -1,6 +1,6 @@
 """Scores the named slices of the headline split, and searches it for weak ones."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,35 +11,30 @@ from ...contract.predicted import Codes, Predicted
 from ...contract.truth import Truth
 from ...results import Estimate, Slice, Weakness
 from ...stats import Floats
-from ...suite.diagnostics_schema import DiagnosticSettings
+from ...suite.answers import Models, fits_on
+from ...suite.experiment import Experiment
 from ...suite.slices import Selection, named_slices
-from ..evidence import Evidence
 from .candidates import MIN_ROWS, candidate_slices
 from .error_test import ErrorTest
 
 ALPHA = 0.05
 # Half of the chance of a false report goes to the named slices, and half to the search.
 FAMILIES = 2
-MOST_FOUND = 8
+MAX_FOUND = 8
 FOUND_PER_MODEL = 4
 # With enough rows, any trifle is significant.
-LEAST_RATIO = 1.2
-
-Models = Mapping[str, Sequence[Predicted]]
+MIN_RATIO = 1.2
 
 
-def score_slices(
-    settings: DiagnosticSettings, evidence: Evidence, metric: BoundMetric
-) -> list[Slice]:
-    split = evidence.headline or ""
-    models = {name: m.splits[split] for name, m in evidence.models.items() if split in m.splits}
-    if not models:
+def score_slices(experiment: Experiment, answers: Models) -> list[Slice]:
+    settings, metric, split = experiment.settings, experiment.metrics[0], experiment.headline or ""
+    if not (models := fits_on(answers, split)):
         return []
-    rows, truth = evidence.dataset.splits[split], evidence.truths[split]
+    rows, truth = experiment.dataset.splits[split], experiment.truths[split]
     test = ErrorTest(rows.texts, truth, models)
     named = [
         part
-        for part in named_slices(settings, evidence.name, rows)
+        for part in named_slices(settings, experiment.name, rows)
         if part.origin == "declared" or MIN_ROWS <= len(part.rows) <= len(rows) - MIN_ROWS
     ]
     p_values = _adjusted(test, test.membership([part.rows for part in named]), len(named))
@@ -78,7 +73,7 @@ def _adjusted(test: ErrorTest, membership: Any, slices: int) -> Floats:
     # What the slice's errors would be at the rate of the other rows.
     others = test.weights @ test.errors
     elsewhere = expected * (others - wrong) / np.maximum(others - expected, 1e-9)
-    return np.where(wrong >= LEAST_RATIO * elsewhere, np.minimum(p_values, 1), 1)
+    return np.where(wrong >= MIN_RATIO * elsewhere, np.minimum(p_values, 1), 1)
 
 
 def search(
@@ -95,7 +90,7 @@ def search(
         picks = _distinct(test, rivals, model, tried) if len(weak) else []
         chosen.update(weak[pick - len(known)] for pick in picks if pick >= len(known))
     order = sorted(chosen, key=lambda index: (p_values[index].min(), index))
-    return [(candidates[index], p_values[index]) for index in order[:MOST_FOUND]]
+    return [(candidates[index], p_values[index]) for index in order[:MAX_FOUND]]
 
 
 def _distinct(test: ErrorTest, slices: list[Codes], model: int, tried: int) -> Iterator[int]:
@@ -115,9 +110,9 @@ def _distinct(test: ErrorTest, slices: list[Codes], model: int, tried: int) -> I
 
 
 def _weaknesses(
-    test: ErrorTest, rows: Codes, adjusted: Floats, models: Models
+    test: ErrorTest, rows: Codes, adjusted: Floats, models: Iterable[str]
 ) -> Iterator[tuple[str, Weakness]]:
     if adjusted.min() < ALPHA:
         for name, p, inside, outside in zip(models, adjusted, *test.rates(rows), strict=True):
-            if p < ALPHA and inside >= LEAST_RATIO * outside:
+            if p < ALPHA and inside >= MIN_RATIO * outside:
                 yield name, Weakness(error_rate=inside, elsewhere=outside, p_adjusted=p)

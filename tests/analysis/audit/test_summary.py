@@ -5,7 +5,6 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from harness import Split, Traits
-from harness.analysis.audit.summary import balance_shifts
 from harness.contract.predicted import Predicted
 from tests.helpers.scenes import LABELS, answers, dataset_of, diagnosed, erring, labelled, sentences
 
@@ -86,12 +85,12 @@ def test_texts_cut_at_a_limit_are_told_from_long_ones():
 def test_a_shift_in_balance_agrees_with_scipy_and_respects_groups():
     train = labelled(TEXTS[:600])
     test = Split(TEXTS[600:800], [LABELS[row >= 60] for row in range(200)])
-    (shift,) = balance_shifts(dataset_of(train=train, test=test))
+    (shift,) = diagnosed(dataset_of(train=train, test=test)).audit.shifts
     expected = chi2_contingency([[300, 300], [60, 140]], correction=False).pvalue
     assert shift.p_value == pytest.approx(expected)
     assert (shift.significant, shift.label, shift.share) == (True, "positive", 0.7)
     grouped = replace(test, groups=[str(row // 20) for row in range(200)])
-    assert not balance_shifts(dataset_of(train=train, test=grouped))[0].significant
+    assert not diagnosed(dataset_of(train=train, test=grouped)).audit.shifts[0].significant
 
 
 def noisy_labels(skills):
@@ -132,8 +131,8 @@ def test_suspects_come_only_from_answers_on_unseen_rows():
     assert not suspects(dataset_of(train=split, test=other), answers(train=fit))
     assert not suspects(dataset_of(train=split, test=split), answers(test=fit))
     assert not suspects(dataset_of(test=split), answers(test=fit, trained_on=TEXTS))
-    came_trained = answers(Traits(trains=False, pretrained=True), test=fit)
-    assert not suspects(dataset_of(test=split, made=("test",)), came_trained)
+    pretrained = answers(Traits(trains=False, pretrained=True), test=fit)
+    assert not suspects(dataset_of(test=split, made=("test",)), pretrained)
     constant = answers(test=Predicted(np.zeros(900, int), np.tile([0.9, 0.1], (900, 1))))
     assert not suspects(dataset_of(test=split), constant)
 

@@ -80,7 +80,7 @@ def test_product_reviews_ship_with_the_package(monkeypatch):
 def test_sst2_loads_without_heavy_libraries(corpus):
     corpus("sst2")
     code = (
-        "import sys; from harness.loading import load_dataset; load_dataset('sst2');"
+        "import sys; from harness.suite.datasets import load_dataset; load_dataset('sst2');"
         "print(sorted({'pandas', 'sklearn', 'pooch'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
