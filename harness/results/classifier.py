@@ -9,30 +9,35 @@ from .base import Estimate, Record
 from .statistics import Breakdown, Decisions
 
 Explanations = dict[int, Explanation]
-"""By row."""
+"""Explanations by row index."""
 EXPLANATIONS = TypeAdapter(Explanations, config=ConfigDict(defer_build=True))
 
 
 class SplitScores(Record):
+    """One classifier's scores on one split."""
+
     scores: dict[str, Estimate]
-    """By metric: the mean over seeds. A metric that needs an ability it lacks is undefined."""
+    """By metric, the mean over seeds. Undefined if it needs probabilities and there are none."""
     by_seed: dict[str, list[float | None]]
     breakdown: Breakdown
     seen: bool = False
-    """It was trained on these rows."""
+    """The classifier was trained on these rows."""
     tuned: bool = False
-    """Something was chosen on these rows, so the scores flatter it."""
+    """These rows were used for model selection, so the scores are optimistic."""
     truncated: int = 0
+    """How many texts were longer than the model's maximum input."""
 
 
 class LearningPoint(Record):
+    """One point of a learning curve."""
+
     train_size: int
     scores: dict[str, dict[str, Estimate]]
-    """Split, then metric."""
+    """By split, then by metric."""
 
 
 class Worth(Record):
-    """The labels that `against`, a model that trains, needs to match one that does not."""
+    """How many labelled rows the trained model `against` needs to match a pretrained one."""
 
     against: str
     labels: int
@@ -41,7 +46,7 @@ class Worth(Record):
 
 
 class FeatureWeights(Record):
-    """Weights for `label`; with two classes, for it against the other."""
+    """A linear model's weights for `label`; with two classes, for it against the other."""
 
     label: str
     highest: list[tuple[str, float]]
@@ -50,6 +55,8 @@ class FeatureWeights(Record):
 
 
 class Trial(Record):
+    """One combination of options in a hyperparameter sweep."""
+
     options: dict[str, Any]
     dev_score: float | None
     chosen: bool
@@ -57,30 +64,36 @@ class Trial(Record):
 
 
 class Cost(Record):
+    """Training time and prediction throughput."""
+
     fit_seconds: float | None = None
     """The mean over seeds; None for a model that does not train."""
     rows_per_second: float | None = None
     threads: int = 1
     device: str = "cpu"
     cached: bool = False
-    """The timings are those of an earlier run, whose answers came from the cache."""
+    """The timings are those of an earlier run, since the predictions came from the cache."""
 
 
 class Failure(Record):
+    """The error that stopped a classifier."""
+
     message: str
     traceback: str = ""
 
 
 class ClassifierResult(Record):
+    """Everything measured about one classifier on one dataset."""
+
     name: str
     plugin: str
     summary: str
     options: dict[str, Any]
-    """With defaults filled in, and a sweep's winner."""
+    """With defaults filled in, and the values that a sweep chose."""
     trains: bool
     failure: Failure | None = None
     seeds: list[int] = []
-    """Empty for a model that has no randomness."""
+    """Empty for a deterministic model."""
     description: str = ""
     base_model: str | None = None
     parameters: int | None = None
@@ -88,7 +101,7 @@ class ClassifierResult(Record):
     cost: Cost = Cost.model_construct()
     notes: list[str] = []
     splits: dict[str, SplitScores] = {}
-    """The labelled splits that it answered; the others were not provided."""
+    """The labelled splits for which it has predictions."""
     decisions: Decisions | None = None
     learning_curve: list[LearningPoint] = []
     """The smaller train sizes and, last, the whole train split."""
@@ -102,6 +115,8 @@ class ClassifierResult(Record):
 
 
 class Answer(Record):
+    """One classifier's prediction for one row."""
+
     label: str
     confidence: float | None = None
     explanation: Explanation | None = None

@@ -8,6 +8,8 @@ Outcome = Literal["regressed", "improved", "unchanged", "no clear change", "too 
 
 
 class Difference(Record):
+    """One metric in both runs."""
+
     metric: str
     higher_is_better: bool
     base: float | None
@@ -17,15 +19,19 @@ class Difference(Record):
 
 
 class ChangedRow(Record):
+    """A row that is correct in only one of the runs."""
+
     id: str
     text: str
     label: str
     base: str
-    """The base run's answer."""
+    """The base run's prediction."""
     new: str
 
 
 class ChangedRows(Record):
+    """The rows that changed in one direction."""
+
     count: int
     examples: list[ChangedRow]
     """A seeded sample where there are many."""
@@ -39,24 +45,26 @@ class ClassifierChange(Record):
     verdict: str
     """A plain sentence or two, which name the classifier."""
     differences: list[Difference]
-    """The deciding metric first."""
+    """The primary metric first."""
     p_value: float
     p_adjusted: float
-    """By Holm's method, over all the classifiers and datasets that changed."""
+    """Adjusted by Holm's method, over all the classifiers and datasets that changed."""
     method: str
     detectable: float | None
-    """The smallest true change that these rows would find 80% of the time."""
+    """The minimum detectable effect: the smallest true change found with 80% power."""
     broken: ChangedRows
-    """Right in the base run and wrong in the new one; with several seeds, in most of them."""
+    """Correct in the base run and wrong in the new one; with several seeds, in most of them."""
     fixed: ChangedRows
 
 
 class DatasetComparison(Record):
+    """A dataset that both runs scored."""
+
     name: str
     split: str
     rows: int
     metric: str
-    """The one that decides."""
+    """The primary metric, which decides each outcome."""
     classifiers: list[ClassifierChange]
     """Regressions first."""
     only_in_base: list[str] = []
@@ -67,11 +75,13 @@ class DatasetComparison(Record):
 
 
 class RunComparison(Record):
+    """What changed between a base run and a new one."""
+
     base: str
     new: str
     """Each run's folder, or else its name."""
     verdict: list[str]
-    """Plain sentences; the first is the answer."""
+    """Plain sentences; the first is the conclusion."""
     datasets: list[DatasetComparison]
     notes: list[str] = []
     """What could not be compared."""

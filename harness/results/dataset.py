@@ -8,47 +8,54 @@ from .statistics import Pair
 
 
 class SplitInfo(Record):
+    """The size, class counts and origin of one split."""
+
     rows: int
     label_counts: dict[str, int] | None
     """None for an unlabelled split."""
     groups: int | None
     made: bool
+    """harness made this split; it did not come with the data."""
     digest: str
 
 
 class Ranking(Record):
-    """The classifiers on one split, by the dataset's first metric."""
+    """The classifiers on one split, ranked by the dataset's primary metric."""
 
     order: list[str]
     """The best first."""
     leader: str | None
-    """The best of those that may be called the winner."""
+    """The best classifier that is not `unverified`."""
     tied: list[str]
-    """Those that cannot be told apart from the leader."""
+    """The classifiers that are not significantly different from the leader."""
     unverified: list[str]
-    """Those that came trained and have or may have seen these rows, so cannot lead."""
+    """Pretrained classifiers whose training data has or may have these rows. They cannot lead."""
     pairs: list[Pair]
     """Every pair, the better one first. Empty on the train split."""
     verdict: list[str]
-    """Plain sentences; the first is the answer."""
+    """Plain sentences; the first is the conclusion."""
 
 
 class SampleRow(Record):
+    """One row of the error explorer."""
+
     id: str
     text: str
     label: str
     answers: dict[str, Answer]
-    """By classifier, for its first seed."""
+    """Each classifier's prediction, for its first seed."""
 
 
 class Sample(Record):
-    """The rows of a split that some classifier got wrong, or a seeded sample of them."""
+    """The rows of a split that any classifier misclassified, or a seeded sample of them."""
 
     total: int
     rows: list[SampleRow]
 
 
 class DatasetResult(Record):
+    """Everything measured on one dataset."""
+
     name: str
     plugin: str
     about: About
@@ -59,7 +66,7 @@ class DatasetResult(Record):
     submission: Submission
     splits: dict[str, SplitInfo]
     metrics: list[str]
-    """The first one ranks."""
+    """The first is the primary metric, which ranks the classifiers."""
     headline: str | None
     """The split of the leaderboard; None if no scored split has labels."""
     classifiers: list[ClassifierResult]
@@ -70,4 +77,9 @@ class DatasetResult(Record):
     diagnostics: Diagnostics
 
     def classifier(self, name: str) -> ClassifierResult:
+        """The result of one classifier.
+
+        Args:
+            name: The classifier's name in the suite.
+        """
         return next(result for result in self.classifiers if result.name == name)

@@ -6,7 +6,7 @@ from .base import Estimate, Record
 
 
 class Finding(Record):
-    """A weakness in one computed sentence. Lists of them have the worst first."""
+    """A problem with the data or a model, in one sentence. Lists have the most severe first."""
 
     kind: Literal["leak", "data", "labels", "slice", "behaviour", "model"]
     severity: float
@@ -16,10 +16,12 @@ class Finding(Record):
 
 
 class RowRef(Record):
+    """A row quoted as an example."""
+
     split: str
     id: str
     text: str
-    """Cut to a few hundred characters."""
+    """Truncated to a few hundred characters."""
     label: str | None
 
 
@@ -28,13 +30,13 @@ class Overlap(Record):
 
     split: str
     source: str
-    """The same as `split` for repeats within it; `trained_on` where there is a `classifier`;
+    """The same as `split` for duplicates within it; `trained_on` where there is a `classifier`;
     `other folds` under cross-validation."""
     classifier: str | None = None
     exact: int
-    """Within a split, the first row of each text is not counted."""
+    """Exact duplicates. Within a split, the first row of each text is not counted."""
     near: int
-    """Beyond the exact ones."""
+    """Near-duplicates, not counting the exact ones."""
     examples: list[tuple[RowRef, RowRef]] = []
     """A row of `split`, and its match in `source`."""
 
@@ -51,11 +53,11 @@ class CleanScores(Record):
 
 
 class BalanceShift(Record):
-    """How far a split's class shares are from train's."""
+    """Label shift: how far a split's class distribution is from train's."""
 
     split: str
     distance: float
-    """Total variation."""
+    """Total variation distance."""
     p_value: float
     significant: bool
     label: str
@@ -65,7 +67,7 @@ class BalanceShift(Record):
 
 
 class Suspect(Record):
-    """A row whose label may be wrong."""
+    """A suspected label error."""
 
     row: RowRef
     suggested: str
@@ -74,6 +76,8 @@ class Suspect(Record):
 
 
 class Audit(Record):
+    """Leakage, duplicates, label shift and suspected label errors in a dataset."""
+
     shifts: list[BalanceShift] = []
     overlaps: list[Overlap] = []
     clean: list[CleanScores] = []
@@ -85,11 +89,11 @@ class Audit(Record):
     cut_off: dict[str, int] = {}
     """Texts that seem to have been cut at a length limit before they reached the data file."""
     truncated: dict[str, dict[str, int]] = {}
-    """Classifier, then split: texts that it did not read to the end."""
+    """By classifier, then by split: how many texts were longer than the model's maximum input."""
     suspects: list[Suspect] = []
     """The most suspect first, capped."""
     suspect_models: list[str] = []
-    """The classifiers whose held-out answers were pooled."""
+    """The classifiers whose held-out predictions were pooled."""
 
 
 class Weakness(Record):
@@ -111,36 +115,44 @@ class Slice(Record):
     metric: str
     scores: dict[str, Estimate]
     weak_for: list[str] = []
-    """The classifiers that do worse here than elsewhere, with false discoveries controlled."""
+    """The classifiers that do worse here than elsewhere, at a controlled false discovery rate."""
     weaknesses: dict[str, Weakness] = {}
     """For each of `weak_for`."""
 
 
 class BehaviourFailure(Record):
+    """A text on which a classifier failed a behavioural test."""
+
     text: str
     original: str | None = None
     expected: str
-    """In an invariance test, the answer on `original`."""
+    """In an invariance test, the prediction for `original`."""
     predicted: str
 
 
 class BehaviourScore(Record):
+    """One classifier's result on a behavioural test."""
+
     failure_rate: Estimate
     failures: int
     examples: list[BehaviourFailure] = []
 
 
 class BehaviourTest(Record):
+    """A behavioural test, with each classifier's result."""
+
     name: str
     description: str
     kind: Literal["invariance", "cases"]
-    """An invariance test fails a row when the answer flips."""
+    """An invariance test fails a row when the prediction changes."""
     rows: int
     scores: dict[str, BehaviourScore]
     """For the first seed. A classifier that cannot label new text is absent."""
 
 
 class Check(Record):
+    """The outcome of one of the suite's checks for one classifier."""
+
     name: str
     classifier: str
     passed: bool
@@ -148,6 +160,8 @@ class Check(Record):
 
 
 class Diagnostics(Record):
+    """The audit, slices, behavioural tests and checks of a dataset, and their findings."""
+
     audit: Audit = Audit.model_construct()
     slices: list[Slice] = []
     behaviour: list[BehaviourTest] = []
