@@ -6,7 +6,7 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from .execution.new_texts import label_texts
 from .execution.session import open_session
@@ -34,16 +34,26 @@ def run(
     summary: bool = False,
     **settings: Any,
 ) -> Results:
-    """Run a suite, write its report to `out` (default: `reports/<name>`) and return the results.
+    """Run a suite, write its report and return the results.
 
-    `suite` is a file, a bundled suite's name or a mapping. Further keywords set or replace its
-    top-level keys. A dataset may be a DataFrame, or a table that holds one for each split; a
-    classifier may be a function or a scikit-learn estimator. `summary` prints the leaderboard.
+    A bad suite or bad data raises `UserError`. A classifier that fails does not: see
+    `Results.status`.
 
-    A bad suite or bad data raises `UserError`. A classifier that fails does not: see `status`.
+    Args:
+        suite: A suite file, a bundled suite's name or a mapping of a suite's keys.
+        out: The folder to write. Default: `reports/<name>`.
+        only: The names of the classifiers to run. Default: all.
+        cache: Whether to read and write the cache.
+        jobs: How many jobs run at once. Default: one for each core.
+        scheduler: The address of a Dask scheduler to run the jobs on.
+        progress: Whether to show progress on stderr.
+        summary: Whether to print the leaderboard.
+        **settings: Top-level keys of the suite, to set or replace. A dataset may be a DataFrame, or
+            a mapping with one for each split. A classifier may be a function or a scikit-learn
+            estimator.
     """
     only = [only] if isinstance(only, str) else only
-    loaded = load_suite(*_spelt_out(suite, settings))
+    loaded = load_suite(*_expand_shorthand(suite, settings))
     loaded = loaded.only(only) if only else loaded
     folder = Path("reports", file_name(loaded.name)) if out is None else Path(out)
     command = "# This run was made by a call to harness.run in Python."
@@ -58,7 +68,11 @@ def run(
 
 
 def load(folder: Folder) -> Results:
-    """The results that a run stored in `folder`."""
+    """The stored results of a run.
+
+    Args:
+        folder: The folder that the run wrote.
+    """
     return storage.load(Path(folder))
 
 
@@ -68,11 +82,18 @@ def compare(
     metric: str | None = None,
     plugins: Sequence[Folder] = (),
 ) -> RunComparison:
-    """Compare two runs on the same rows. `regressed` says whether the new one is worse."""
+    """Compare two runs on the same rows. The result's `regressed` says if the new one is worse.
+
+    Args:
+        base: The baseline run, or its folder.
+        new: The run to judge, or its folder.
+        metric: The metric that decides. Default: the one that ranks the classifiers.
+        plugins: Plugin files that define that metric.
+    """
     from .comparison.runs import compare_runs
 
     if not isinstance(new, Results) and Path(new, storage.FAILED, storage.RESULTS_FILE).exists():
-        new = Path(new, storage.FAILED)  # What lies above it is an earlier run.
+        new = Path(new, storage.FAILED)  # The parent folder holds an earlier run.
     first, second = (run if isinstance(run, Results) else load(run) for run in (base, new))
     return compare_runs(first, second, metric, [Path(file).resolve() for file in plugins])
 
@@ -86,12 +107,24 @@ def predict(
     explain: bool = False,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """Label new texts: `text`, `prediction` and any `p_<label>` and `explanation`."""
+    """Label new texts, as a DataFrame of `text`, `prediction` and any `p_<label>`.
+
+    Args:
+        suite: A suite file, a bundled suite's name or a mapping of a suite's keys.
+        classifier: The classifier's name in the suite.
+        texts: A text, several texts, or a DataFrame with a text column.
+        dataset: The dataset to train on, if the suite has several.
+        explain: Whether to add the column `explanation`, for a model that gives explanations.
+        progress: Whether to show progress on stderr.
+    """
     import pandas as pd
 
-    given: Any = [texts] if isinstance(texts, str) else texts
-    listed, frame = ([], given) if _is_frame(given) else (list(given), None)
-    loaded = load_suite(*_spelt_out(suite, {}))
+    frame: Any = None
+    if _is_frame(texts):
+        frame, listed = texts, []
+    else:
+        listed = [texts] if isinstance(texts, str) else list(cast(Sequence[str], texts))
+    loaded = load_suite(*_expand_shorthand(suite, {}))
     with open_session(progress=progress) as session:
         found = label_texts(loaded, classifier, listed, frame, dataset, explain, session)
     labels = found.dataset.labels
@@ -106,8 +139,10 @@ def predict(
     return pd.DataFrame(columns)
 
 
-def _spelt_out(suite: Source | None, settings: dict[str, Any]) -> tuple[Source, dict[str, Any]]:
-    """Writes objects given in place of tables as the tables that they stand for."""
+def _expand_shorthand(
+    suite: Source | None, settings: dict[str, Any]
+) -> tuple[Source, dict[str, Any]]:
+    """Replace DataFrames, functions and estimators by the suite tables that they stand for."""
     if suite is None or isinstance(suite, Mapping):
         suite, settings = {}, {**(suite or {}), **settings}
     datasets, classifiers = settings.get("datasets"), settings.get("classifiers")

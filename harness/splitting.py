@@ -18,12 +18,18 @@ from .support.errors import UserError, listing
 Integers = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
 
-# A unit that holds more than one row in this many is placed on its own, not drawn.
+# A unit that holds more than one row in this many is placed greedily, not at random.
 LARGE_UNIT = 500
 
 
 def train_dev_test(split: Split, seed: int = 0, task: Task = SINGLE_LABEL) -> Dataset:
-    """The rows divided 80/10/10, with notes that say how."""
+    """The rows split 80/10/10 into train, dev and test, with notes on the method.
+
+    Args:
+        split: The rows to divide.
+        seed: The same seed and rows give the same division.
+        task: Defines the strata.
+    """
     units = _Units.of(split, seed, task)
     # Test comes before dev, because it has the first claim on a rare class's rows.
     parts = _assign(units, (0.8, 0.1, 0.1))
@@ -37,7 +43,14 @@ def train_dev_test(split: Split, seed: int = 0, task: Task = SINGLE_LABEL) -> Da
 
 
 def cross_validation(split: Split, count: int, seed: int = 0, task: Task = SINGLE_LABEL) -> Dataset:
-    """The rows as one `test` split in `count` folds, with a note that says how."""
+    """The rows as one `test` split with a fold for each row, and a note on the method.
+
+    Args:
+        split: The rows to divide.
+        count: The number of folds.
+        seed: The same seed and rows give the same division.
+        task: Defines the strata.
+    """
     units = _Units.of(split, seed, task)
     note = f"Scores are pooled over {count}-fold cross-validation, {units.method}."
     parts = _assign(units, (1 / count,) * count)
@@ -47,7 +60,14 @@ def cross_validation(split: Split, count: int, seed: int = 0, task: Task = SINGL
 def hold_out(
     split: Split, fraction: float, seed: int = 0, task: Task = SINGLE_LABEL
 ) -> tuple[Split, Split]:
-    """The rest, and about `fraction` of the rows. A class's only row stays with the rest."""
+    """The remaining rows and the held-out rows. A class's only row is never held out.
+
+    Args:
+        split: The rows to divide.
+        fraction: The approximate share of the rows to hold out.
+        seed: The same seed and rows give the same division.
+        task: Defines the strata.
+    """
     parts = _assign(_Units.of(split, seed, task), (1 - fraction, fraction))
     return split.take(np.flatnonzero(parts == 0)), split.take(np.flatnonzero(parts == 1))
 
@@ -55,14 +75,23 @@ def hold_out(
 def nested_subsets(
     split: Split, sizes: Iterable[int], seed: int = 0, task: Task = SINGLE_LABEL
 ) -> dict[int, Integers]:
-    """Row positions for each size: stratified, each within the next, with all classes that fit."""
+    """The row positions of a stratified subset of each size. Each contains the smaller ones.
+
+    A subset has a row of every class, if it is large enough.
+
+    Args:
+        split: The rows to draw from.
+        sizes: The number of rows in each subset.
+        seed: The same seed and rows give the same subsets.
+        task: Defines the strata.
+    """
     _, codes = _strata(split, task)
     shuffled = np.lexsort((_shuffled(_text_hashes(split.texts), seed), codes))
     counts = np.bincount(codes)
     class_size = np.repeat(counts, counts)
     rank = np.arange(len(split)) - np.repeat(np.cumsum(counts) - counts, counts)
-    turn = np.where(rank == 0, -class_size, (rank + 0.5) / class_size)
-    order = shuffled[np.argsort(turn, kind="stable")]
+    priority = np.where(rank == 0, -class_size, (rank + 0.5) / class_size)
+    order = shuffled[np.argsort(priority, kind="stable")]
     subsets = {}
     for size in sizes:
         if not 0 < size <= len(split):
@@ -113,30 +142,32 @@ def _assign(units: _Units, shares: Sequence[float]) -> Integers:
         )
     wanted = np.outer(shares, np.bincount(units.codes))
     parts = np.full(len(units.sizes), -1)
-    lacking = (wanted - _place_large(units, wanted, parts)).clip(min=1e-9)
+    deficits = (wanted - _place_large(units, wanted, parts)).clip(min=1e-9)
     strata = units.by_stratum()
     owed = np.zeros(len(shares))
-    for members, lack in zip(strata, lacking.T, strict=True):
+    for members, deficit in zip(strata, deficits.T, strict=True):
         free = members[parts[members] < 0]
         if len(free):
-            owed = _deal(free, units.sizes[free], lack, owed, parts)
+            owed = _allocate(free, units.sizes[free], deficit, owed, parts)
     present = np.zeros(wanted.shape, dtype=bool)
     present[parts[units.of_row], units.codes] = True
     for part, code in np.argwhere(~present):
-        _lend(strata[code], part, parts, units.sizes, last_too=part == 0 and shares[0] > 0.5)
+        _move_smallest(
+            strata[code], part, parts, units.sizes, may_empty=part == 0 and shares[0] > 0.5
+        )
     for part in sorted(set(range(len(shares))) - set(np.unique(parts).tolist())):
-        _lend(np.arange(len(parts)), part, parts, units.sizes)
+        _move_smallest(np.arange(len(parts)), part, parts, units.sizes)
     return parts[units.of_row]
 
 
 def _place_large(units: _Units, wanted: NDArray[np.float64], parts: Integers) -> Integers:
-    """Put each large unit where it least upsets the class shares; count what each part got."""
+    """Put each large unit where it least skews the class shares; count what each part got."""
     is_large = units.sizes > max(1, len(units.of_row) / LARGE_UNIT)
     large, rows = np.flatnonzero(is_large), is_large[units.of_row]
     counts = np.zeros((len(large), wanted.shape[1]), dtype=np.int64)
     np.add.at(counts, (np.searchsorted(large, units.of_row[rows]), units.codes[rows]), 1)
     placed = np.zeros(wanted.shape, dtype=np.int64)
-    # The largest go first, but only roughly, so that the seed still decides among like sizes.
+    # The largest go first, but only roughly, so that the seed still decides among similar sizes.
     for at in np.argsort(-np.log2(units.sizes[large]).astype(int), kind="stable"):
         part = np.argmin((placed + counts[at] / 2) / wanted @ counts[at])
         parts[large[at]] = part
@@ -144,28 +175,28 @@ def _place_large(units: _Units, wanted: NDArray[np.float64], parts: Integers) ->
     return placed
 
 
-def _deal(
+def _allocate(
     members: Integers,
     sizes: Integers,
-    lack: NDArray[np.float64],
+    deficit: NDArray[np.float64],
     owed: NDArray[np.float64],
     parts: Integers,
 ) -> NDArray[np.float64]:
-    """Share out units in proportion to `lack`. What rounding leaves owed goes to the next class."""
-    fair = lack / lack.sum() * sizes.sum()
-    quotas = np.floor(fair + 1e-6)
-    neediest = np.argsort(np.round(quotas - fair - owed, 6), kind="stable")
-    quotas[neediest[: int(sizes.sum() - quotas.sum())]] += 1
+    """Allocate units by largest remainder. The rounding error, `owed`, goes to the next class."""
+    ideal = deficit / deficit.sum() * sizes.sum()
+    quotas = np.floor(ideal + 1e-6)
+    by_remainder = np.argsort(np.round(quotas - ideal - owed, 6), kind="stable")
+    quotas[by_remainder[: int(sizes.sum() - quotas.sum())]] += 1
     parts[members] = np.searchsorted(np.cumsum(quotas), np.cumsum(sizes) - sizes / 2)
-    return owed + fair - np.bincount(parts[members], sizes, minlength=len(lack))
+    return owed + ideal - np.bincount(parts[members], sizes, minlength=len(deficit))
 
 
-def _lend(
-    members: Integers, part: int, parts: Integers, sizes: Integers, last_too: bool = False
+def _move_smallest(
+    members: Integers, part: int, parts: Integers, sizes: Integers, may_empty: bool = False
 ) -> None:
-    """Move the smallest of `members` to `part`, from the part that has most of them to spare."""
+    """Move the smallest of `members` to `part`, from the part that has the most of them."""
     counts = np.bincount(parts[members], minlength=1)
-    if counts.max() > (0 if last_too else 1):
+    if counts.max() > (0 if may_empty else 1):
         spare = members[parts[members] == counts.argmax()]
         parts[spare[sizes[spare].argmin()]] = part
 
@@ -190,7 +221,7 @@ def _hashes(values: Iterable[str]) -> Hashes:
 
 
 def _shuffled(keys: Hashes, seed: int) -> Hashes:
-    """A seeded one-to-one scramble: the finaliser of Steele, Lea and Flood's SplitMix64."""
+    """A seeded bijective hash: the finaliser of Steele, Lea and Flood's SplitMix64."""
     keys = keys + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
     keys = (keys ^ keys >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     keys = (keys ^ keys >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
@@ -198,13 +229,14 @@ def _shuffled(keys: Hashes, seed: int) -> Hashes:
 
 
 def _linked(groups: Hashes, texts: Hashes) -> Hashes:
-    """For each row, the least hash among the groups that shared texts tie to its own."""
+    """For each row, the smallest hash among the groups that shared texts connect to its own."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     names, group = np.unique(groups, return_inverse=True)
     _, first, text = np.unique(texts, return_index=True, return_inverse=True)
-    links = coo_array((np.ones(len(group)), (group, group[first][text])), (len(names),) * 2)
+    shape = (len(names), len(names))
+    links = coo_array((np.ones(len(group)), (group, group[first][text])), shape)
     _, component = connected_components(links, directed=False)
     _, least = np.unique(component, return_index=True)
     return names[least][component][group]

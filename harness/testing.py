@@ -1,4 +1,4 @@
-"""Named checks that any classifier plugin should pass. Under pytest:
+"""Conformance checks that every classifier plugin should pass. Under pytest:
 
 @pytest.mark.parametrize("check", harness.testing.checks_for("my_plugin", option=1), ids=str)
 def test_conforms(check):
@@ -36,7 +36,11 @@ _WORDS = {
     "positive": ("wonderful", "excellent", "delightful", "superb"),
 }
 _THINGS = ("film", "book", "meal", "phone", "hotel", "album")
-_FRAMES = ("the {thing} was {word}", "a truly {word} {thing}", "i found this {thing} {word} today")
+_TEMPLATES = (
+    "the {thing} was {word}",
+    "a truly {word} {thing}",
+    "i found this {thing} {word} today",
+)
 ODD_TEXTS = ["", " ", "这部电影很好看", "ужасный фильм", "หนังดีมาก", "🙂", "a\u2028b\n", "so " * 700]
 
 
@@ -52,14 +56,20 @@ def _build(entry: ClassifierEntry, dataset: Dataset) -> Classifier[Any]:
 
 
 def build(plugin: str, dataset: Dataset, /, **options: Any) -> Classifier[Any]:
-    """An unfitted classifier for `dataset`, in this process and with no cache."""
+    """An unfitted classifier, in this process and with no cache.
+
+    Args:
+        plugin: The name of an installed or registered classifier plugin.
+        dataset: Gives the classifier its labels.
+        **options: Its options, as in a suite.
+    """
     return _build(_entry(plugin, options), dataset)
 
 
 def _toy_dataset() -> Dataset:
     rows = [
-        (frame.format(thing=thing, word=word), label)
-        for frame, thing in itertools.product(_FRAMES, _THINGS)
+        (template.format(thing=thing, word=word), label)
+        for template, thing in itertools.product(_TEMPLATES, _THINGS)
         for label, words in _WORDS.items()
         for word in words
     ]
@@ -72,7 +82,7 @@ def _toy_dataset() -> Dataset:
 
 @dataclass(frozen=True)
 class Subject:
-    """A plugin with its options, on a small sentiment corpus."""
+    """The classifier under test: a plugin with its options, on a small sentiment corpus."""
 
     entry: ClassifierEntry
     dataset: Dataset
@@ -82,6 +92,7 @@ class Subject:
         return list(self.dataset.splits["test"].texts)
 
     def fit(self) -> Classifier[Any]:
+        """A new classifier, fitted with seed 0 if it trains."""
         traits = traits_of(self.entry.plugin, self.entry.trials[0], self.dataset)
         model, splits = _build(self.entry, self.dataset), self.dataset.splits
         if traits.trains:
@@ -93,7 +104,12 @@ class Subject:
         return self.fit()
 
     def answers(self, texts: list[str], model: Classifier[Any] | None = None) -> Predicted:
-        """Raises, as a run would, on a wrong length, NaN or an unknown label."""
+        """Validated predictions. As in a run, a wrong length, NaN or an unknown label raises.
+
+        Args:
+            texts: The texts to predict.
+            model: The classifier to use. Default: the shared fit.
+        """
         model = model or self.model
         labels = LabelMap(self.dataset.labels, self.entry.common.labels)
         return labels.align(model.predict(list(texts)), len(texts), model.labels)
@@ -109,19 +125,19 @@ def _assert_same(first: Predicted, second: Predicted, problem: str) -> None:
 
 
 def check_probabilities(subject: Subject) -> None:
-    """A valid answer for each text; probabilities, if any, are highest for the label given."""
-    answers = subject.answers(subject.texts)
-    if (probabilities := answers.probabilities) is not None:
-        given = probabilities[np.arange(len(probabilities)), answers.codes]
+    """Each text gets a valid prediction, and the predicted label is the most probable one."""
+    predicted = subject.answers(subject.texts)
+    if (probabilities := predicted.probabilities) is not None:
+        given = probabilities[np.arange(len(probabilities)), predicted.codes]
         assert (given >= probabilities.max(axis=1) - TOLERANCE).all(), (
             "A label is not the most probable one: are the columns in the order of `labels`?"
         )
 
 
 def check_label_order(subject: Subject) -> None:
-    """Answers keep their meaning, whichever way round the corpus lists its labels."""
-    turned = replace(subject.dataset, labels=subject.dataset.labels[::-1])
-    for case in (subject, Subject(subject.entry, turned)):
+    """Predictions keep their meaning, in whichever order the corpus lists its labels."""
+    reordered = replace(subject.dataset, labels=subject.dataset.labels[::-1])
+    for case in (subject, Subject(subject.entry, reordered)):
         names = np.array(case.dataset.labels)[case.answers(case.texts).codes]
         accuracy = np.mean(names == np.array(case.dataset.splits["test"].labels))
         assert accuracy >= 0.25, (
@@ -131,7 +147,7 @@ def check_label_order(subject: Subject) -> None:
 
 
 def check_batch_invariance(subject: Subject) -> None:
-    """A text's answer does not depend on the texts that come with it."""
+    """A prediction does not depend on the other texts in the batch."""
     texts = [*subject.texts[:5], " and ".join(subject.texts[:6])]
     together = subject.answers(texts)
     for row, text in enumerate(texts):
@@ -141,7 +157,7 @@ def check_batch_invariance(subject: Subject) -> None:
 
 
 def check_order_invariance(subject: Subject) -> None:
-    """A text's answer does not depend on its place, and a repeated text gets the same one."""
+    """A prediction does not depend on the text's position, and repeated texts agree."""
     order = np.random.default_rng(0).integers(len(subject.texts), size=40)
     shuffled = subject.answers([subject.texts[row] for row in order])
     _assert_same(subject.answers(subject.texts).take(order), shuffled, "In another order")
@@ -154,17 +170,17 @@ def check_same_seed_same_answer(subject: Subject) -> None:
 
 
 def check_empty_text(subject: Subject) -> None:
-    """Empty and blank texts get an answer, also when there are no others."""
+    """Empty and blank texts get a prediction, also when there are no others."""
     subject.answers(ODD_TEXTS[:2])
 
 
 def check_non_latin_text(subject: Subject) -> None:
-    """Texts in other scripts, and a long one, get an answer."""
+    """Texts in other scripts, and a long one, get a prediction."""
     subject.answers(ODD_TEXTS)
 
 
 def check_save_and_load(subject: Subject) -> None:
-    """If `save` writes anything, `load` restores the same answers."""
+    """If `save` writes anything, `load` restores the same predictions."""
     with tempfile.TemporaryDirectory() as name:
         subject.model.save(Path(name))
         if files_in(Path(name)):
@@ -179,22 +195,30 @@ def check_explanations(subject: Subject) -> None:
     texts = [*subject.texts[:3], *ODD_TEXTS]
     if (explanations := subject.model.explain(texts)) is not None:
         assert len(explanations) == len(texts), "There must be an explanation for each text."
-        for why in explanations:
-            for values in (why.scores, *why.trace.values()):
-                assert len(values) == len(why.tokens), "There must be a value for each token."
+        for explanation in explanations:
+            for values in (explanation.scores, *explanation.trace.values()):
+                assert len(values) == len(explanation.tokens), (
+                    "There must be a value for each token."
+                )
                 assert np.isfinite(values).all(), "An explanation holds NaN or infinity."
 
 
 CHECKS = (
-    *(check_probabilities, check_label_order, check_batch_invariance, check_order_invariance),
-    *(check_same_seed_same_answer, check_empty_text, check_non_latin_text),
-    *(check_save_and_load, check_explanations),
+    check_probabilities,
+    check_label_order,
+    check_batch_invariance,
+    check_order_invariance,
+    check_same_seed_same_answer,
+    check_empty_text,
+    check_non_latin_text,
+    check_save_and_load,
+    check_explanations,
 )
 
 
 @dataclass(frozen=True)
 class Check:
-    """Call it to run it."""
+    """One conformance check of one subject. Call it to run it."""
 
     function: Callable[[Subject], None]
     subject: Subject
@@ -207,6 +231,11 @@ class Check:
 
 
 def checks_for(plugin: str, /, **options: Any) -> list[Check]:
-    """Every check for an installed plugin, with its options as in a suite. They share one fit."""
+    """Every conformance check for a plugin. The checks share one fit.
+
+    Args:
+        plugin: The name of an installed or registered classifier plugin.
+        **options: Its options, as in a suite.
+    """
     subject = Subject(_entry(plugin, options), _toy_dataset())
     return [Check(function, subject) for function in CHECKS]

@@ -14,19 +14,19 @@ from .options import OptionsT
 
 @dataclass(frozen=True)
 class Output:
-    """The long form of an answer. `predict` may return its labels or probabilities bare."""
+    """Predictions in full. `predict` may also return just the labels or the probabilities."""
 
     labels: Sequence[str] | None = None
-    """Left out, each is the most probable label."""
+    """A label for each text. Default: the most probable one."""
     probabilities: NDArray[Any] | None = None
     """A row for each text and a column for each of the classifier's `labels`."""
     truncated: NDArray[Any] | None = None
-    """True for each text that the model did not read to its end."""
+    """True for each text that was longer than the model's maximum input."""
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """Why a text got its label. A positive score speaks for the label that was predicted."""
+    """Token attributions for one text. A positive score supports the predicted label."""
 
     method: str
     tokens: list[str]
@@ -45,15 +45,15 @@ class Weights:
 
 @dataclass(frozen=True)
 class Facts:
-    """What a fitted classifier can say about itself."""
+    """Metadata of a fitted classifier, for the report and its model card."""
 
     description: str = ""
     parameters: int | None = None
-    """How many are not zero."""
+    """The number of non-zero parameters."""
     labels_seen: int | None = None
-    """For a model that does not train here, if it is known."""
+    """For a pretrained model, the number of labelled rows that it was trained on, if known."""
     history: Sequence[Mapping[str, float]] = ()
-    """A row an epoch: `epoch` from 1, and such as `train_loss`, `dev_loss`, `dev_macro_f1`."""
+    """A row for each epoch: `epoch` (from 1) and values such as `train_loss` and `dev_loss`."""
     best_epoch: int | None = None
     base_model: str | None = None
     device: str = "cpu"
@@ -61,10 +61,15 @@ class Facts:
 
 
 class Classifier(Generic[OptionsT]):
-    """Base of every classifier. Only `predict` is required; the report omits what one lacks."""
+    """Base class of classifiers. Only `predict` is required; the report omits what one lacks.
+
+    Args:
+        options: The validated options from the classifier's table in the suite.
+        context: The dataset's labels, and the resources of the job.
+    """
 
     labels: Sequence[str]
-    """The model's own label names, in column order: the corpus's, unless it sets others."""
+    """The model's own label names, in column order: the dataset's, unless it sets others."""
 
     def __init__(self, options: OptionsT, context: Context) -> None:
         self.options = options
@@ -72,28 +77,60 @@ class Classifier(Generic[OptionsT]):
         self.labels = context.labels
 
     def fit(self, train: Split, dev: Split | None, seed: int) -> None:
-        """Learn from `train`. `dev` is given only if the plugin's traits say `uses_dev`."""
+        """Train the model. It is called only if the plugin's traits say `trains`.
+
+        Args:
+            train: The labelled training rows.
+            dev: The validation rows, or None unless the traits say `uses_dev`.
+            seed: The seed for every random choice.
+        """
 
     def predict(self, texts: list[str]) -> Sequence[str] | NDArray[Any] | Output:
-        """A label for each text, or a row of probabilities. `texts` is never empty."""
+        """A label name for each text, a row of probabilities for each text, or an `Output`.
+
+        Args:
+            texts: One batch of preprocessed texts. It is never empty.
+        """
         raise NotImplementedError
 
     def lookup(self, split: str, ids: list[str]) -> Output | None:
-        """In place of `predict`, for answers made elsewhere. None: the split is not provided."""
+        """Stored predictions, or None if there are none for the split.
+
+        It is called in place of `predict` if the traits say `stored`.
+
+        Args:
+            split: The split's name.
+            ids: The ids of the rows wanted, in order.
+        """
         raise NotImplementedError
 
     def explain(self, texts: list[str]) -> list[Explanation] | None:
+        """An explanation for each text, or None if the model gives none.
+
+        Args:
+            texts: The preprocessed texts whose predictions are to be explained.
+        """
         return None
 
     def weights(self) -> Weights | None:
+        """The feature weights of a linear model, or None."""
         return None
 
     def facts(self) -> Facts:
+        """Metadata of the fitted model."""
         return Facts()
 
     def save(self, folder: Path) -> None:
-        """Write the fitted state into `folder`, without pickle. Write nothing to be refitted."""
+        """Write the fitted state, without pickle. If nothing is written, it is refitted on demand.
+
+        Args:
+            folder: An empty folder.
+        """
 
     def load(self, folder: Path) -> None:
-        """In place of `fit`: read what `save` wrote."""
+        """Restore the fitted state, in place of `fit`.
+
+        Args:
+            folder: The folder that `save` wrote.
+        """
         raise NotImplementedError

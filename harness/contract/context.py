@@ -1,4 +1,4 @@
-"""What the harness lends a classifier while it runs."""
+"""The resources that a classifier may use while it runs."""
 
 import hashlib
 import time
@@ -18,31 +18,38 @@ Arrays = dict[str, NDArray[Any]]
 
 @dataclass
 class Context:
+    """The dataset's labels, and the threads, folders and cache of one job."""
+
     labels: tuple[str, ...]
-    """The corpus's label names. A train subset may lack some of them."""
+    """The dataset's label names. A train subset may lack some of them."""
     positive: str | None = None
     threads: int = 1
-    """The cores that this job may use. BLAS, OpenMP and torch are already held to it."""
+    """The cores that this job may use. BLAS, OpenMP and torch are already limited to it."""
     workspace: Path | None = None
     """A folder that outlives an interrupted `fit`, for checkpoints to resume from."""
     progress: Callable[[str], None] = lambda message: None
     """Shows a few words, such as `epoch 2/3, 40%`, beside the job."""
     cache: Cache | None = None
     aliases: Mapping[str, str] = field(default_factory=dict)
-    """A value in the corpus's files to its label name, where they differ."""
+    """Maps a value in the dataset's files to its label name, where they differ."""
     fingerprint: str | None = None
-    """The traits' own, as found when the run was planned, which may be on another machine."""
+    """`Traits.fingerprint` as computed when the run was planned, perhaps on another machine."""
     seconds_saved: float = 0.0
-    """Time that shared work first took. It is added to the job's, so that timings compare."""
+    """The time that cache hits saved. It is added to the job's, to keep timings comparable."""
 
     def shared(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
-        """`compute()`, once across models, seeds and runs. `key` covers the code and the data."""
+        """The result of `compute()`, cached across models, seeds and runs.
+
+        Args:
+            key: A digest of all the code and data that the result depends on.
+            compute: Returns the arrays by name. It is called only on a cache miss.
+        """
         if self.cache is None:
             return compute()
         with self.cache.lock(key):
             if folder := self.cache.get("shared", key):
                 started = time.perf_counter()
-                arrays = _read(folder)
+                arrays = {path.stem: np.load(path) for path in folder.glob("*.npy")}
                 self._credit(float(arrays.pop("_seconds")), started)
                 return arrays
             return self._compute_into(self.cache, key, compute)
@@ -50,7 +57,13 @@ class Context:
     def per_text(
         self, key: str, texts: Sequence[str], compute: Callable[[list[str]], NDArray[Any]]
     ) -> NDArray[Any]:
-        """A row of `compute` for each text. Texts seen before, in any company, are looked up."""
+        """An array with a row for each text, such as its embedding, cached text by text.
+
+        Args:
+            key: A digest of all that a row depends on, other than its text.
+            texts: The texts, which may repeat.
+            compute: Returns a row for each of the texts that are not in the cache.
+        """
         if self.cache is None:
             return compute(list(texts))
         wanted, first, inverse = np.unique(_hashes(texts), return_index=True, return_inverse=True)
@@ -99,10 +112,6 @@ class Context:
             for name, array in {**arrays, "_seconds": seconds}.items():
                 np.save(folder / f"{name}.npy", array, allow_pickle=False)
         return arrays
-
-
-def _read(folder: Path) -> Arrays:
-    return {path.stem: np.load(path) for path in folder.glob("*.npy")}
 
 
 def _hashes(texts: Sequence[str]) -> NDArray[np.bytes_]:

@@ -16,13 +16,13 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Split:
-    """Rows, as parallel lists."""
+    """The rows of one split, as parallel lists."""
 
     texts: list[str]
     labels: list[str] | None = None
     """None for an unlabelled split."""
     ids: list[str] = field(default_factory=list)
-    """Unique within the split. Left out, they are the rows' numbers from 0."""
+    """Unique within the split. Default: the row numbers, from 0."""
     groups: list[str] | None = None
     """Rows of one group stay on one side of any split made, and are resampled together."""
     columns: Mapping[str, list[str]] = field(default_factory=dict)
@@ -40,7 +40,11 @@ class Split:
         return len(self.texts)
 
     def take(self, rows: Sequence[int] | NDArray[np.integer]) -> "Split":
-        """The rows at these positions, in this order."""
+        """A split of some of the rows.
+
+        Args:
+            rows: Their positions, in the order wanted.
+        """
         positions = np.asarray(rows, dtype=np.int64).tolist()
 
         def pick(values: list[T]) -> list[T]:
@@ -56,6 +60,7 @@ class Split:
 
     @cached_property
     def digest(self) -> str:
+        """A hash of the split's content."""
         return digest(self)
 
 
@@ -72,36 +77,36 @@ class About:
 
 @dataclass(frozen=True)
 class Submission:
-    """The form in which a leaderboard takes predictions for an unlabelled split."""
+    """The file format in which a leaderboard takes predictions for an unlabelled split."""
 
     id_column: str = "id"
     prediction_column: str = "prediction"
     separator: str = ","
     values: Mapping[str, str] = field(default_factory=dict)
-    """Label name to the value written, where they differ."""
+    """Maps a label name to the value written, where they differ."""
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Named splits. Where there is `train` but no `dev`, the harness holds one out."""
+    """Named splits. Where there is `train` but no `dev`, harness holds one out."""
 
     splits: Mapping[str, Split]
     labels: tuple[str, ...] = ()
-    """The classes in the order shown. Left out, they are the splits' labels, sorted."""
+    """The classes in the order shown. Default: the splits' labels, sorted."""
     positive: str | None = None
-    """The class that `f1` is about. Left out, it is the rarer of two."""
+    """The positive class of a binary task. Default: one named like `yes`, else the rarer."""
     about: About = About()
     notes: tuple[str, ...] = ()
     """Sentences for the report: what was skipped, merged or held out."""
     made: tuple[str, ...] = ()
-    """The splits that the harness made, as against those that were given or published."""
+    """The splits that harness made, as opposed to those that came with the data."""
     folds: NDArray[np.int64] | None = None
-    """For cross-validation: the fold of each row of `test`, then the only labelled split."""
+    """For cross-validation: the fold of each row of `test`, which is the only labelled split."""
     aliases: Mapping[str, str] = field(default_factory=dict)
-    """A value in the source files to its label name, where they differ."""
+    """Maps a value in the source files to its label name, where they differ."""
     submission: Submission = Submission()
     rival_ids: str | None = None
-    """A column of the source files that an outside system could have taken for the ids."""
+    """A column of the source files that an outside system could have mistaken for the ids."""
     text_columns: tuple[str, ...] = ()
     """The columns of the source files that make a text. Other files of texts are read by them."""
     task: Task = SINGLE_LABEL

@@ -1,4 +1,7 @@
-"""The hooks that a plugin may implement. Each returns a list of light descriptors."""
+"""The hooks that a plugin may implement. Each returns a list of lightweight descriptors.
+
+A hook may be called more than once, so it must be quick and free of side effects.
+"""
 
 from __future__ import annotations
 
@@ -26,12 +29,12 @@ def harness_classifiers() -> list[ClassifierPlugin] | None:
 
 @hookspec
 def harness_metrics() -> list[Metric] | None:
-    """Scores of a classifier's answers on a split."""
+    """Scores of a classifier's predictions on a split."""
 
 
 @hookspec
 def harness_perturbations() -> list[Perturbation] | None:
-    """Changes to a text that should leave its label as it is."""
+    """Changes to a text that should not change its label, for invariance tests."""
 
 
 @hookspec

@@ -15,13 +15,19 @@ from .task import IGNORED, SINGLE_LABEL, Task
 
 
 def label_key(value: object) -> str:
-    """What the spellings of one label share: `Positive` and `positive `, or `1` and `1.0`."""
+    """A label's normal form, shared by `Positive` and `positive `, or by `1` and `1.0`.
+
+    Args:
+        value: A label, of any type.
+    """
     text = str(value).strip().casefold()
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
 
 @dataclass(frozen=True)
 class LabelMap:
+    """Matches a model's label names to the corpus's, by name and never by position."""
+
     corpus: tuple[str, ...]
     renames: Mapping[str, str]
     """The suite's `labels` table, from the model's names to the corpus's."""
@@ -59,21 +65,23 @@ class LabelMap:
             key = numbered[1]
         return known.get(key)
 
-    def align(self, answer: Any, rows: int, own_labels: Sequence[str]) -> Predicted:
+    def align(self, returned: Any, rows: int, own_labels: Sequence[str]) -> Predicted:
         """What `predict` returned for `rows` texts, checked and put in the corpus's labels."""
-        output = as_output(answer)
+        output = as_output(returned)
         for part in (output.labels, output.probabilities, output.truncated):
             if part is not None and len(part) != rows:
-                raise UserError(f"It returned {len(part):,} answers for {rows:,} texts.")
+                raise UserError(f"It returned {len(part):,} predictions for {rows:,} texts.")
         return self.task.align(output, own_labels, self)
 
 
-def as_output(answer: Any) -> Output:
-    """The long form of whatever `predict` may return."""
-    if isinstance(answer, Output):
-        return answer
-    if isinstance(answer, str) or not hasattr(answer, "__len__"):
-        raise UserError(f"It returned {answer!r:.60}, not a label or probabilities for each text.")
-    if len(answer) and np.ndim(next(iter(answer))) == 1:
-        return Output(probabilities=np.asarray(answer, dtype=float))
-    return Output(labels=list(answer))
+def as_output(returned: Any) -> Output:
+    """Whatever `predict` may return, as an `Output`."""
+    if isinstance(returned, Output):
+        return returned
+    if isinstance(returned, str) or not hasattr(returned, "__len__"):
+        raise UserError(
+            f"It returned {returned!r:.60}, not a label or probabilities for each text."
+        )
+    if len(returned) and np.ndim(next(iter(returned))) == 1:
+        return Output(probabilities=np.asarray(returned, dtype=float))
+    return Output(labels=list(returned))

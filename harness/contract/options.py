@@ -1,4 +1,4 @@
-"""Typed options for suites and plugins, and the one place that words their errors."""
+"""Typed options for suites and plugins, and the one place that formats their errors."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +10,7 @@ from ..support.errors import UserError, missing_file, nearest
 
 
 class Options(BaseModel):
-    """Base of every table in a suite. Unknown keys are errors."""
+    """Base class of every table in a suite. Unknown keys are errors."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
 
@@ -19,7 +19,7 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 
 
 def beside_suite(path: Path, info: ValidationInfo) -> Path:
-    """`path`, read from the folder of the suite that is being validated."""
+    """`path`, resolved against the folder of the suite that is being validated."""
     folder: Path = (info.context or {}).get("folder", Path.cwd())
     return (folder / path.expanduser()).resolve()
 
@@ -57,7 +57,7 @@ def validate(
         return model.model_validate(values, context={"folder": folder or Path.cwd()})
     except ValidationError as error:
         problems: dict[str, str] = {}
-        # A misspelt key also shows up as a missing one; the misspelling is the news.
+        # A misspelt key also shows up as a missing one; report only the misspelling.
         found = [e for e in error.errors() if e["type"] == "extra_forbidden"] or error.errors()
         for problem in found:
             keys = _keys_written(problem["loc"], values, problem["type"] == "missing")
@@ -72,9 +72,11 @@ def _keys_written(location: tuple[int | str, ...], values: Any, missing: bool) -
     """The location without the names that pydantic adds for the members of a union."""
     keys = []
     for key in location:
-        in_list = isinstance(values, list | tuple) and isinstance(key, int) and key < len(values)
-        if in_list or (isinstance(values, Mapping) and key in values):
-            keys.append(str(key + 1) if isinstance(key, int) and in_list else str(key))
+        if isinstance(values, list | tuple) and isinstance(key, int) and key < len(values):
+            keys.append(str(key + 1))
+            values = values[key]
+        elif isinstance(values, Mapping) and key in values:
+            keys.append(str(key))
             values = values[key]
     return [*keys, str(location[-1])] if missing else keys
 
@@ -86,10 +88,14 @@ def _describe(problem: Any, model: type[BaseModel], also_known: tuple[str, ...])
             if parent in model.model_fields:
                 model = model_in(model.model_fields[parent].annotation) or model
         known = [field.alias or name for name, field in model.model_fields.items()]
-        return f"unknown key. {nearest(str(key), [*known, *(() if parents else also_known)])}"
+        if not parents:
+            known += also_known
+        return f"unknown key. {nearest(str(key), known)}"
     if problem["type"] == "missing":
         field = model.model_fields.get(problem["loc"][-1])
-        return f"this key is required. {(field and field.description) or ''}".strip()
+        if field and field.description:
+            return f"this key is required. {field.description}"
+        return "this key is required."
     if problem["type"] == "value_error":
         return str(problem["ctx"]["error"])
     if not isinstance(problem["input"], str | int | float | list | dict):
@@ -99,6 +105,7 @@ def _describe(problem: Any, model: type[BaseModel], also_known: tuple[str, ...])
 
 
 def model_in(annotation: Any) -> type[BaseModel] | None:
+    """The first pydantic model in a type annotation, if there is one."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
     return next(filter(None, map(model_in, get_args(annotation))), None)

@@ -1,4 +1,4 @@
-"""The light descriptors that the hooks return."""
+"""The lightweight descriptors that the hooks return."""
 
 from __future__ import annotations
 
@@ -20,16 +20,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class DatasetPlugin:
+    """A corpus or a data reader, as `harness_datasets` returns it."""
+
     name: str
     summary: str
     load: Callable[[Any], Dataset]
-    """From the validated options to the data."""
+    """Takes the validated options and returns the data."""
     options: type[Options] = Options
 
 
 @dataclass(frozen=True)
 class Traits:
-    """What the harness must know of a classifier before it runs."""
+    """What harness must know about a classifier before it runs."""
 
     trains: bool = True
     """`fit` learns from labels. Otherwise it is never called."""
@@ -40,33 +42,35 @@ class Traits:
     uses_dev: bool = False
     """`fit` is given the dev split, whose scores are then marked as tuned."""
     pretrained: bool = False
-    """It came trained on labelled data that the harness did not choose."""
+    """It was trained elsewhere on labelled data, which may include the rows being scored."""
     tuned_on: tuple[str, ...] = ()
-    """`dataset_plugin/split` for each published split that its author chose things on."""
+    """`dataset_plugin/split` for each published split that its author used for model selection."""
     stored: bool = False
-    """It answers by `lookup`, so it cannot label new text."""
+    """Its predictions come from `lookup`, so it cannot label new text."""
     gpu: bool = False
     """It uses a GPU where there is one."""
     exports: bool = False
-    """What `save` writes is of use elsewhere, and is copied to the run's `models` folder."""
+    """What `save` writes is usable outside harness, and is copied to the run's `models` folder."""
     labels: tuple[str, ...] | None = None
-    """Its own label names, if they are known now: a mismatch then stops the run at the start."""
+    """Its own label names, if known in advance: a mismatch then stops the run at the start."""
     fingerprint: str | None = None
-    """All that can change its answers beyond its options, source and `libraries`, such as the
-    weights' revision. An empty string says there is nothing; None means it is never cached."""
+    """Whatever can change its predictions besides its options, source and `libraries`, such as
+    the weights' revision. An empty string means nothing can; None turns caching off."""
     libraries: tuple[str, ...] = ()
-    """Distributions whose versions can change its answers."""
+    """Distributions whose versions can change its predictions."""
 
 
 @dataclass(frozen=True)
 class ClassifierPlugin:
+    """A model family, as `harness_classifiers` returns it."""
+
     name: str
     summary: str
     build: Callable[[Any, Context], Classifier[Any]]
     """A `Classifier` subclass, or a function that imports and builds one."""
     options: type[Options] = Options
     traits: Traits | Callable[[Any, Dataset], Traits] = Traits()
-    """Or a quick function of the options and the data, which may refuse with a `UserError`."""
+    """The traits, or a quick function of the options and the data that may raise `UserError`."""
     baseline: bool = False
     """`harness init` puts it in a new suite."""
     tasks: tuple[str, ...] = ("single_label",)
@@ -75,10 +79,12 @@ class ClassifierPlugin:
 
 @dataclass(frozen=True)
 class Perturbation:
+    """A label-preserving change to a text, as `harness_perturbations` returns it."""
+
     name: str
     summary: str
     apply: Callable[[str, Random], str]
-    """Returns the text as it is where the change does not apply."""
+    """Takes a text and a seeded generator. Returns the text unchanged where it does not apply."""
 
 
 @dataclass(frozen=True)
@@ -90,12 +96,20 @@ class Destination:
     cache: Cache
 
     def remember(self, key: str, compute: Callable[[], bytes]) -> bytes:
-        """`compute()`, or its result in an earlier run. `key` must cover the code and the data."""
+        """The result of `compute()`, cached across runs.
+
+        Args:
+            key: A digest of all the code and data that the result depends on.
+            compute: Returns the content, such as a rendered chart. It is called only on a cache
+                miss.
+        """
         return self.cache.remember("figures", key, compute)
 
 
 @dataclass(frozen=True)
 class Reporter:
+    """A writer of results, as `harness_reporters` returns it."""
+
     name: str
     summary: str
     write: Callable[[Results, Destination], None]

@@ -12,7 +12,7 @@ Codes = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Predicted:
-    """One fit's answers on one split, in the corpus's labels and their order."""
+    """One fit's predictions on one split, in the corpus's labels and their order."""
 
     codes: Codes
     probabilities: NDArray[np.floating[Any]] | None = None

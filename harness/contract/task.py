@@ -24,40 +24,79 @@ SUM_TOLERANCE = 0.02
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """How a row's labels are encoded and compared. Codes have one entry a row on the first axis."""
+    """How labels are encoded and compared. The first axis of an array of codes is the rows."""
 
     name: ClassVar[str]
 
     @abstractmethod
     def encode(self, values: Sequence[Any], labels: Sequence[str]) -> Codes:
-        """The codes of `values`, each a row's label as a `Split` holds it, among `labels`."""
+        """Labels as integer codes.
+
+        Args:
+            values: Each row's label, as a `Split` holds it.
+            labels: The dataset's label names, in order.
+        """
 
     @abstractmethod
     def decode(self, codes: Codes, labels: Sequence[str]) -> NDArray[np.object_]:
-        """The inverse of `encode`."""
+        """The inverse of `encode`.
+
+        Args:
+            codes: Each row's encoded label.
+            labels: The dataset's label names, in order.
+        """
 
     @abstractmethod
     def align(self, output: Output, own_labels: Sequence[str], mapping: LabelMap) -> Predicted:
-        """A classifier's `output`, validated, and moved from `own_labels` to the corpus's."""
+        """A classifier's output, validated and expressed in the dataset's labels.
+
+        Args:
+            output: What the classifier returned.
+            own_labels: The classifier's label names, in the order of its probability columns.
+            mapping: Matches those names to the dataset's.
+        """
 
     @abstractmethod
     def indicators(self, codes: Codes, classes: int) -> NDArray[np.bool]:
-        """A binary indicator matrix, with a row for each of `codes` and `classes` columns."""
+        """A binary indicator matrix, with a column for each class.
+
+        Args:
+            codes: Each row's encoded label.
+            classes: The number of classes.
+        """
 
     @abstractmethod
     def correct(self, true: Codes, predicted: Codes) -> NDArray[np.bool]:
-        """Whether each row's prediction is correct."""
+        """Whether each row's prediction is correct.
+
+        Args:
+            true: The encoded true labels.
+            predicted: The encoded predictions.
+        """
 
     @abstractmethod
     def confidence(self, predicted: Predicted) -> NDArray[np.float64] | None:
-        """The probability that the model gives each of its predictions, if it has probabilities."""
+        """The probability of each prediction, or None for a model without probabilities.
+
+        Args:
+            predicted: One fit's predictions.
+        """
 
     @abstractmethod
     def strata(self, values: Sequence[Any]) -> tuple[list[str], Codes]:
-        """The names of the strata that splits keep in proportion, and each row's stratum."""
+        """The names of the strata for a stratified split, and each row's stratum.
+
+        Args:
+            values: Each row's label, as a `Split` holds it.
+        """
 
     def require(self, supported: Collection[str], what: str) -> None:
-        """Raise a `UserError` unless `supported`, the tasks that `what` declares, has this one."""
+        """Raise a `UserError` unless this task is supported.
+
+        Args:
+            supported: The names of the tasks that a classifier, metric or analysis declares.
+            what: Names it in the message, as in "The plugin 'logreg'".
+        """
         if self.name not in supported:
             raise UserError(f"{what} does not support {self.name} data, only {listing(supported)}.")
 
@@ -86,7 +125,7 @@ class SingleLabel(Task):
         codes = mapping.codes(list(position))[local]
         if (ignored := codes == IGNORED).any():
             if probabilities is None:
-                raise UserError("It answered with an ignored label, and has no probabilities.")
+                raise UserError("It predicted an ignored label, and has no probabilities.")
             codes[ignored] = probabilities[ignored].argmax(axis=1)
         return Predicted(codes, probabilities)
 
@@ -121,7 +160,7 @@ def _corpus_columns(
     totals = columns.sum(axis=1, keepdims=True)
     if not totals.all():
         raise UserError("It put all of a text's probability on ignored labels.")
-    # Rows that already sum to 1 keep their digits, and with them their ties.
+    # Rows that already sum to 1 are not rescaled, so that rounding breaks no ties.
     return np.where(np.abs(totals - 1) > 1e-6, columns / totals, columns.clip(max=1))
 
 

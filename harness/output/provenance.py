@@ -1,4 +1,4 @@
-"""When, with what and on what a run was made."""
+"""The time, command, library versions and hardware of a run."""
 
 import os
 import platform

@@ -14,10 +14,12 @@ def _strings(values: Sequence[str] | None, rows: int) -> pa.Array:
 
 
 def rows_table(dataset: Dataset) -> pa.Table:
+    """Every row of every split, in the order of the splits."""
     tables = []
     for name, split in dataset.splits.items():
         columns = {"id": split.ids, "text": split.texts, "label": split.labels}
-        columns |= {"group": split.groups} if split.groups is not None else {}
+        if split.groups is not None:
+            columns["group"] = split.groups
         columns |= {f"column_{key}": values for key, values in split.columns.items()}
         table = pa.table(
             {"split": pa.repeat(name, len(split))}
@@ -30,6 +32,7 @@ def rows_table(dataset: Dataset) -> pa.Table:
 
 
 def predictions_table(dataset: Dataset, rows: pa.Table, model: Answers) -> pa.Table:
+    """A classifier's predictions for each split, train size and seed. `rows` is `rows_table`'s."""
     labels = dataset.labels
     sizes = [len(split) for split in dataset.splits.values()]
     starts = dict(zip(dataset.splits, np.cumsum([0, *sizes]).tolist(), strict=False))

@@ -1,4 +1,4 @@
-"""The error that users can mend, and the wording that helps them to."""
+"""The errors that users can fix, and helpers for their messages."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,7 +18,7 @@ class ClassifierFailed(Exception):
 
 @contextmanager
 def under(key: str) -> Iterator[None]:
-    """Puts the suite's key in front of an error's message."""
+    """Prefix the message of any `UserError` with a suite's key."""
     try:
         yield
     except UserError as error:
@@ -26,14 +26,24 @@ def under(key: str) -> Iterator[None]:
 
 
 def listing(names: Iterable[str]) -> str:
-    """`'a', 'b', 'c'`, cut short where there are many."""
+    """Names for a message, as `'a', 'b', 'c'`.
+
+    Args:
+        names: The names. Beyond the first 20, only their number is given.
+    """
     quoted = [repr(name) for name in names]
     rest = len(quoted) - SHOWN_CHOICES
-    return ", ".join(quoted[:SHOWN_CHOICES]) + (f" and {rest:,} more" if rest > 0 else "")
+    shown = ", ".join(quoted[:SHOWN_CHOICES])
+    return f"{shown} and {rest:,} more" if rest > 0 else shown
 
 
 def nearest(name: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the closest of `choices`, or else lists them."""
+    """A sentence that suggests the closest choice, or else lists the choices.
+
+    Args:
+        name: What the user wrote.
+        choices: The valid names.
+    """
     by_folded = {choice.casefold(): choice for choice in choices}
     if match := get_close_matches(name.casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[match[0]]!r}?"
@@ -41,7 +51,7 @@ def nearest(name: str, choices: Iterable[str]) -> str:
 
 
 def require_known(names: Iterable[str | None] | None, known: Iterable[str], problem: str) -> None:
-    """Raise `problem` with the first of `names` that is not `known`. None names nothing."""
+    """Raise `problem` with the first of `names` that is not `known`. None is skipped."""
     choices = list(dict.fromkeys(known))
     for name in names or ():
         if name is not None and name not in choices:
@@ -49,5 +59,7 @@ def require_known(names: Iterable[str | None] | None, known: Iterable[str], prob
 
 
 def missing_file(path: Path) -> str:
-    siblings = sorted(other.name for other in path.parent.iterdir()) if path.parent.is_dir() else []
-    return f"{path} does not exist. {nearest(path.name, siblings) * bool(siblings)}".strip()
+    """A message for a path that does not exist, with the closest name in its folder."""
+    if path.parent.is_dir() and (siblings := sorted(file.name for file in path.parent.iterdir())):
+        return f"{path} does not exist. {nearest(path.name, siblings)}"
+    return f"{path} does not exist."

@@ -79,7 +79,7 @@ def test_each_bad_classifier_fails_alone(project):
         "fork": "SIGABRT",
         "facts": "history",
         "hang": "timeout of 2 s",
-        "short": "The plugin 'toy', on test: It returned 199 answers for 200 texts",
+        "short": "The plugin 'toy', on test: It returned 199 predictions for 200 texts",
         "nan": "NaN",
         "label": "'maybe'",
     }
