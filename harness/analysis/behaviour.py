@@ -1,4 +1,4 @@
-"""Grades the classifiers' answers to the behavioural tests."""
+"""Grades the classifiers' predictions on the behavioural tests."""
 
 from dataclasses import dataclass
 
@@ -18,25 +18,25 @@ from .examples import excerpt, some
 class Graded:
     probe: Probe
     answers: dict[str, tuple[Codes, Codes]]
-    """By classifier: the labels expected, and those given."""
+    """By classifier: the expected labels, and the predicted ones."""
     originals: list[str] | None = None
     groups: Codes | None = None
 
     def failed(self, classifier: str) -> NDArray[np.bool]:
-        expected, given = self.answers[classifier]
-        return expected != given
+        expected, predicted = self.answers[classifier]
+        return expected != predicted
 
 
 def grade(probe: Probe, experiment: Experiment, models: Models) -> Graded:
-    given = {n: m.probes[probe.name] for n, m in models.items() if probe.name in m.probes}
+    fits = {name: m.probes[probe.name] for name, m in models.items() if probe.name in m.probes}
     if probe.expected is not None:
-        return Graded(probe, {name: (probe.expected, fit.codes) for name, fit in given.items()})
+        return Graded(probe, {name: (probe.expected, fit.codes) for name, fit in fits.items()})
     split = experiment.headline
     if split is None or probe.rows is None or not probe.texts:
         return Graded(probe, {})
     answers = {
         name: (models[name].splits[split][0].codes[probe.rows], fit.codes)
-        for name, fit in given.items()
+        for name, fit in fits.items()
     }
     originals = [experiment.dataset.splits[split].texts[row] for row in probe.rows]
     return Graded(probe, answers, originals, experiment.truths[split].take(probe.rows).groups)
@@ -59,17 +59,19 @@ def _first_change(original: str, text: str) -> int:
 
 def _score(test: Graded, classifier: str, labels: tuple[str, ...]) -> BehaviourScore:
     failed = test.failed(classifier)
-    expected, given = test.answers[classifier]
+    expected, predicted = test.answers[classifier]
     examples = []
     for row in some(np.flatnonzero(failed)):
-        text, original = test.probe.texts[row], test.originals and test.originals[row]
-        change = _first_change(original, text) if original else 0
+        text, original, change = test.probe.texts[row], None, 0
+        if test.originals is not None:
+            change = _first_change(test.originals[row], text)
+            original = excerpt(test.originals[row], change)
         examples.append(
             BehaviourFailure(
                 text=excerpt(text, change),
-                original=excerpt(original, change) if isinstance(original, str) else None,
+                original=original,
                 expected=labels[expected[row]],
-                predicted=labels[given[row]],
+                predicted=labels[predicted[row]],
             )
         )
     rate = stats.proportion(failed, test.groups)

@@ -10,14 +10,14 @@ from ..results import RowRef
 from ..wording import shorten
 
 EXAMPLES = 5
-TEXT_LIMIT = 300
+MAX_CHARACTERS = 300
 
 
 def excerpt(text: str, start: int = 0) -> str:
-    """`text`, cut to the limit so as to show what stands at `start`."""
-    if len(text) > TEXT_LIMIT and start > TEXT_LIMIT // 2:
-        text = "…" + text[start - TEXT_LIMIT // 4 :]
-    return shorten(text, TEXT_LIMIT)
+    """`text`, truncated so that the character at `start` is still shown."""
+    if len(text) > MAX_CHARACTERS and start > MAX_CHARACTERS // 2:
+        text = "…" + text[start - MAX_CHARACTERS // 4 :]
+    return shorten(text, MAX_CHARACTERS)
 
 
 def some(rows: NDArray[Any], limit: int = EXAMPLES) -> list[int]:

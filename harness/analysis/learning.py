@@ -1,4 +1,4 @@
-"""Learning curves, and how many labels a model that does not train is worth."""
+"""Learning curves, and how many labelled rows it takes to match a pretrained model."""
 
 import math
 from collections.abc import Mapping
@@ -39,21 +39,22 @@ def worth_in_labels(
     score = scores[split].scores[metric.name].value if split in scores else None
     if model.candidate.traits.trains or score is None:
         return []
-    sign, worth = 1 if metric.higher_is_better else -1, []
+    sign = 1 if metric.higher_is_better else -1
+    worth = []
     for name, points in curves.items():
         curve = [
             (point.train_size, sign * value)
             for point in points
             if (value := point.scores[split][metric.name].value) is not None
         ]
-        # A model that gains nothing from more labels is no yardstick.
+        # A curve that does not rise cannot be interpolated.
         if curve and curve[-1][1] > curve[0][1]:
             worth.append(worth_on(name, curve, sign * score))
     return worth
 
 
 def worth_on(against: str, curve: list[tuple[int, float]], score: float) -> Worth:
-    """Where the curve first reaches `score`, drawn straight against the logarithm of size."""
+    """Where the curve first reaches `score`, by linear interpolation in log train size."""
     if score < curve[0][1]:
         return Worth(against=against, labels=curve[0][0], bound="fewer than")
     for (small, low), (large, high) in pairwise(curve):

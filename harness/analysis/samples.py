@@ -1,4 +1,4 @@
-"""Chooses the mistakes that the report shows: all of them where they fit, else a seeded sample."""
+"""Chooses the misclassified rows that the report shows: all if they fit, else a seeded sample."""
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from ..wording import shorten
 
 MAX_ROWS = 2_000
 MAX_CHARACTERS = 300_000
-TEXT_CHARACTERS = 1_000
-EXPLAINED_TOKENS = 200
+MAX_TEXT_CHARACTERS = 1_000
+MAX_EXPLAINED_TOKENS = 200
 
 
 def sample(experiment: Experiment, split: str, models: Models) -> Sample:
@@ -24,15 +24,15 @@ def sample(experiment: Experiment, split: str, models: Models) -> Sample:
         return Sample(total=0, rows=[])
     order = np.argsort(sampling_order(len(rows)))
     wrong = np.array([~truth.correct(fit)[order] for fit in fits.values()])
-    # Each row's turn is its earliest place among any one model's mistakes, so that a model with
-    # few mistakes is not crowded out by one with many.
-    turn = np.where(wrong, wrong.cumsum(axis=1, dtype=np.int32), len(rows) + 1).min(axis=0)
+    # A row's priority is its earliest position among any one model's errors, so that a model
+    # with few errors is not crowded out by one with many.
+    priority = np.where(wrong, wrong.cumsum(axis=1, dtype=np.int32), len(rows) + 1).min(axis=0)
     total = int(wrong.any(axis=0).sum())
     shown = min(total, MAX_ROWS)
     if split == "train":
-        shown = min(shown, int((turn <= EXPLAINED_IN_TRAIN).sum()))
-    chosen = order[np.argsort(turn, kind="stable")[:shown]]
-    sizes = np.cumsum([min(len(rows.texts[row]), TEXT_CHARACTERS) for row in chosen])
+        shown = min(shown, int((priority <= EXPLAINED_IN_TRAIN).sum()))
+    chosen = order[np.argsort(priority, kind="stable")[:shown]]
+    sizes = np.cumsum([min(len(rows.texts[row]), MAX_TEXT_CHARACTERS) for row in chosen])
     explained = {name: models[name].explanations(split) for name in fits}
     shown_rows = np.sort(chosen[sizes <= MAX_CHARACTERS])
     answers = {
@@ -44,7 +44,7 @@ def sample(experiment: Experiment, split: str, models: Models) -> Sample:
         rows=[
             SampleRow(
                 id=rows.ids[row],
-                text=shorten(rows.texts[row], TEXT_CHARACTERS),
+                text=shorten(rows.texts[row], MAX_TEXT_CHARACTERS),
                 label=labels[at],
                 answers={name: own[at] for name, own in answers.items()},
             )
@@ -66,8 +66,8 @@ def _answers(truth: Truth, fit: Predicted, rows: Codes, explained: Explanations)
     ]
 
 
-def _shortened(why: Explanation) -> Explanation:
-    kept = slice(EXPLAINED_TOKENS)
-    trace = {name: values[kept] for name, values in why.trace.items()}
-    tokens = [shorten(token, TEXT_CHARACTERS) for token in why.tokens[kept]]
-    return Explanation(why.method, tokens, why.scores[kept], trace)
+def _shortened(explanation: Explanation) -> Explanation:
+    kept = slice(MAX_EXPLAINED_TOKENS)
+    trace = {name: values[kept] for name, values in explanation.trace.items()}
+    tokens = [shorten(token, MAX_TEXT_CHARACTERS) for token in explanation.tokens[kept]]
+    return Explanation(explanation.method, tokens, explanation.scores[kept], trace)

@@ -1,4 +1,4 @@
-"""What a model's seeds say when taken together."""
+"""Aggregates a model's predictions over its seeds."""
 
 from collections.abc import Sequence
 
@@ -16,11 +16,11 @@ def mean_score(metric: BoundMetric, truth: Truth, fits: Sequence[Predicted]) -> 
 
 
 def share_correct(truth: Truth, fits: Sequence[Predicted]) -> stats.Floats:
-    """For each row, the share of the seeds that got it right."""
+    """For each row, the share of the seeds whose prediction is correct."""
     return np.mean([truth.correct(fit) for fit in fits], axis=0)
 
 
 def is_constant(fits: Sequence[Predicted]) -> bool:
-    """Whether the answers are the same whatever the text."""
-    answers = [fit.codes if fit.probabilities is None else fit.probabilities for fit in fits]
-    return all((values == values[0]).all() for values in answers)
+    """Whether the predictions are the same for every text."""
+    outputs = [fit.codes if fit.probabilities is None else fit.probabilities for fit in fits]
+    return all((values == values[0]).all() for values in outputs)

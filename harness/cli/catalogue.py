@@ -23,7 +23,7 @@ def list_plugins(
         ),
     ] = None,
 ) -> None:
-    """List plugins and bundled suites, or one's options."""
+    """List plugins and bundled suites, or the options of one."""
     from ..suite.loading import bundled_suites, read_toml
     from ..suite.registry import KINDS, Registry
     from ..suite.schema import CommonOptions, Settings
@@ -65,10 +65,16 @@ def _show_options(model: "type[BaseModel]") -> None:
 
     print()
     for option in options_of(model):
-        default = {"": "", "required": ", required"}.get(option.default, f" = {option.default}")
-        print(printable(f"  {option.name}: {option.type}{default}"))
+        line = f"  {option.name}: {option.type}"
+        if option.default == "required":
+            line += ", required"
+        elif option.default:
+            line += f" = {option.default}"
+        print(printable(line))
         _wrapped(option.description, " " * 6)
-    print(end="\n" if model.model_fields else "  It has no options of its own.\n\n")
+    if not model.model_fields:
+        print("  It has no options of its own.")
+    print()
 
 
 def _wrapped(text: str, first: str, hang: int | None = None) -> None:

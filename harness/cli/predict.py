@@ -27,9 +27,9 @@ def predict(
         Path | None,
         typer.Option("--input", metavar="FILE", help="A table of texts, or one text a line."),
     ] = None,
-    explain: Annotated[bool, typer.Option("--explain", help="Show each token's part.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Show token scores.")] = False,
     dataset: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which, if the suite has several.")
+        str | None, typer.Option(metavar="NAME", help="The dataset, if the suite has several.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
 ) -> None:
@@ -53,29 +53,34 @@ def predict(
     predictions = task.decode(found.predicted.codes, labels)
     for row, text in enumerate(found.texts):
         record: dict[str, Any] = {"text": text, "prediction": predictions[row]}
-        why = found.explanations.get(row)
+        explanation = found.explanations.get(row)
         if as_json:
             if probabilities is not None:
                 record["probabilities"] = dict(zip(labels, probabilities[row], strict=True))
-            print(json.dumps(record | ({"explanation": asdict(why)} if why else {})))
+            if explanation:
+                record["explanation"] = asdict(explanation)
+            print(json.dumps(record))
         else:
             confidence = "" if confidences is None else f"{confidences[row]:.4f}"
             print(*map(_cell, (record["prediction"], confidence, text)), sep="\t")
-            print(_explained(why) if why else "", end="")
+            if explanation:
+                print(_token_table(explanation))
 
 
 def _cell(text: str) -> str:
     return spreadsheet_safe(one_line(text))
 
 
-def _explained(why: "Explanation") -> str:
-    tokens = [_cell(token) for token in why.tokens]
-    heading = printable(why.method)
+def _token_table(explanation: "Explanation") -> str:
+    tokens = [_cell(token) for token in explanation.tokens]
+    heading = printable(explanation.method)
     width = max(map(len, [heading, *tokens]))
-    names = [printable(name).rjust(8) for name in ("score", *why.trace)]
+    names = [printable(name).rjust(8) for name in ("score", *explanation.trace)]
     lines = ["  ".join([heading.ljust(width), *names])]
-    for token, score, *trace in zip(tokens, why.scores, *why.trace.values(), strict=False):
+    for token, score, *trace in zip(
+        tokens, explanation.scores, *explanation.trace.values(), strict=False
+    ):
         values = [f"{score:+z.3f}", *(f"{value:z.3f}" for value in trace)]
         cells = (value.rjust(len(name)) for value, name in zip(values, names, strict=True))
         lines.append("  ".join([token.ljust(width), *cells]))
-    return "".join(f"    {line}\n" for line in lines)
+    return "\n".join(f"    {line}" for line in lines)

@@ -18,13 +18,13 @@ def run(
     ] = None,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Run this classifier alone. Repeatable."),
+        typer.Option(metavar="NAME", help="Run only this classifier. Repeatable."),
     ] = None,
     no_cache: Annotated[
         bool, typer.Option("--no-cache", help="Neither read nor write the cache.")
     ] = False,
     jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Jobs at once. Default: one a core.")
+        int | None, typer.Option(min=1, metavar="N", help="Jobs at once. Default: one per core.")
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
@@ -63,8 +63,8 @@ def report(
 
 
 def compare(
-    base: Annotated[Path, typer.Argument(metavar="BASE_DIR", help="The run to compare with.")],
-    new: Annotated[Path, typer.Argument(metavar="NEW_DIR", help="The run in question.")],
+    base: Annotated[Path, typer.Argument(metavar="BASE_DIR", help="The baseline run.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW_DIR", help="The run to judge.")],
     metric: Annotated[
         str | None, typer.Option(help="The metric that decides. Default: the one that ranks.")
     ] = None,
@@ -90,13 +90,14 @@ def compare(
 
 
 def _render(subject: "Results | RunComparison", folder: Path, names: list[str] | None) -> None:
-    """With the named reporters that are installed; plugin files are code, and are not loaded."""
+    """Run the named reporters that are installed. Plugin files are code, and are not loaded."""
     from ..execution.session import open_session
     from ..output.reporting import render, show
     from ..suite.registry import Registry
 
     installed = Registry.load().reporters
-    names = [name for name, r in installed.items() if r.default] if names is None else names
+    if names is None:
+        names = [name for name, reporter in installed.items() if reporter.default]
     with open_session() as session:
         for name in names:
             if name not in installed:

@@ -32,16 +32,16 @@ def bundled_sets() -> dict[str, Path]:
 
 def load_cases(name: str, rule: BehaviourSettings, dataset: Dataset) -> list[Case]:
     """The test's cases, in the corpus's labels."""
-    written = list(_written(name, rule))
+    written = list(_read_cases(name, rule))
     labels = _corpus_labels({case.label for case in written}, rule.labels, dataset)
     kept = [case._replace(label=labels[case.label]) for case in written if labels[case.label]]
     if not kept:
         raise UserError("it has no cases.")
     # In a file with nothing to fill them, braces are only text.
-    return _filled(kept, rule.fill) if rule.fill or rule.cases else kept
+    return _fill_templates(kept, rule.fill) if rule.fill or rule.cases else kept
 
 
-def _written(name: str, rule: BehaviourSettings) -> Iterator[Case]:
+def _read_cases(name: str, rule: BehaviourSettings) -> Iterator[Case]:
     if rule.cases:
         yield from (Case("", case.text, case.label) for case in rule.cases)
     elif rule.file:
@@ -74,7 +74,10 @@ def _corpus_labels(own: set[str], renames: Mapping[str, str], dataset: Dataset) 
         if target and label_key(target) not in known:
             hint = nearest(target, dataset.labels)
             raise UserError(f"labels.{source}: the corpus has no label {target!r}. {hint}")
-    known |= {label_key(k): v and known[label_key(v)] for k, v in renames.items()}
+    known |= {
+        label_key(source): known[label_key(target)] if target else ""
+        for source, target in renames.items()
+    }
     if unknown := sorted(label for label in own if label_key(label) not in known):
         raise UserError(
             f"its cases expect {listing(unknown)}, but the corpus's labels are "
@@ -85,7 +88,7 @@ def _corpus_labels(own: set[str], renames: Mapping[str, str], dataset: Dataset) 
     return {label: known[label_key(label)] for label in own}
 
 
-def _filled(templates: list[Case], fill: Mapping[str, list[str]]) -> list[Case]:
+def _fill_templates(templates: list[Case], fill: Mapping[str, list[str]]) -> list[Case]:
     """Every combination of words. A slot that occurs twice takes the same word."""
     slots = [list(dict.fromkeys(_SLOT.findall(case.text))) for case in templates]
     for slot in itertools.chain(*slots):

@@ -1,4 +1,4 @@
-"""Loads a dataset through its plugin, checks it, and fills in what the plugin left out."""
+"""Loads a dataset through its plugin, validates it, and fills in the defaults."""
 
 from collections import Counter
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import Any
 from ..contract.dataset import Dataset
 from ..contract.labels import label_key
 from ..splitting import hold_out
-from ..support.errors import UserError, listing, nearest, under
+from ..support.errors import UserError, calling_plugin, listing, nearest, under
 from .loading import DatasetEntry, Suite, dataset_entry
 from .registry import Registry
 
@@ -31,12 +31,8 @@ def load_datasets(suite: Suite) -> dict[str, Dataset]:
 
 
 def _prepare(entry: DatasetEntry) -> Dataset:
-    try:
+    with calling_plugin(entry.plugin.name):
         dataset = entry.plugin.load(entry.options)
-    except UserError:
-        raise
-    except Exception as error:
-        raise UserError(f"The plugin {entry.plugin.name!r} failed: {error!r}") from error
     if not isinstance(dataset, Dataset) or not dataset.splits:
         raise UserError(f"The plugin {entry.plugin.name!r} must return a Dataset with a split.")
     dataset = _with_dev(_with_positive(_with_labels(dataset)))
@@ -64,12 +60,15 @@ def _with_labels(dataset: Dataset) -> Dataset:
 
 
 def _task_classes(dataset: Dataset) -> tuple[str, ...]:
-    """All but those that only a further split has, which must not make a binary task another."""
+    """The classes, less those found only in an extra split, which leave a binary task binary."""
+    if len(dataset.labels) == 2:
+        return dataset.labels
     usual: set[str] = set()
-    further: set[str] = set()
-    for name, split in dataset.splits.items() if len(dataset.labels) > 2 else ():
-        (usual if name in USUAL_ORDER else further).update(split.labels or ())
-    kept = tuple(label for label in dataset.labels if label not in further - usual)
+    extra: set[str] = set()
+    for name, split in dataset.splits.items():
+        found = usual if name in USUAL_ORDER else extra
+        found.update(split.labels or ())
+    kept = tuple(label for label in dataset.labels if label not in extra - usual)
     return kept if len(kept) >= 2 else dataset.labels
 
 
@@ -87,8 +86,11 @@ def _with_positive(dataset: Dataset) -> Dataset:
     if dataset.positive is not None or len(classes) != 2:
         return dataset
     named = [label for label in classes if label_key(label) in AFFIRMATIVE]
-    counts = Counter(label for split in dataset.splits.values() for label in split.labels or ())
-    positive = named[0] if len(named) == 1 else min(classes[::-1], key=counts.__getitem__)
+    if len(named) == 1:
+        positive = named[0]
+    else:
+        counts = Counter(label for split in dataset.splits.values() for label in split.labels or ())
+        positive = min(reversed(classes), key=counts.__getitem__)
     note = f"The positive class is taken to be {positive!r}; the option `positive` sets another."
     return replace(dataset, positive=positive, notes=(*dataset.notes, note))
 

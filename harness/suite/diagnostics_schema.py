@@ -12,7 +12,7 @@ RATES = {"pass_rate": True, "failure_rate": False}
 
 
 def _as_name(value: Any) -> Any:
-    """`label = 1` and `value = true` are meant as the words that they show."""
+    """`label = 1` and `value = true` mean the strings `1` and `true`."""
     if isinstance(value, bool):
         return str(value).lower()
     return str(value) if isinstance(value, int | float) else value
@@ -34,14 +34,16 @@ class Scoped(Options):
 
 
 class AuditSettings(Options):
-    near_duplicates: bool = Field(True, description="Look for near duplicates beside exact ones.")
+    near_duplicates: bool = Field(
+        True, description="Look for near duplicates as well as exact ones."
+    )
     similarity: float = Field(
         0.8,
         ge=0.7,
         le=1,
         description="The Jaccard similarity of character 5-grams that makes a near duplicate.",
     )
-    suspects: int = Field(200, ge=0, description="The most likely label errors to list.")
+    suspects: int = Field(200, ge=0, description="How many suspected label errors to list.")
     find_slices: bool = Field(True, description="Search for slices on which a model is weak.")
 
 
@@ -50,7 +52,7 @@ class SliceSettings(Scoped):
 
     description: str = Field("", description="Shown in the report. Default: the conditions.")
     pattern: str | None = Field(
-        None, description="A Python regular expression to find in the text, case aside."
+        None, description="A Python regular expression to find in the text, ignoring case."
     )
     min_words: int | None = Field(None, ge=0, description="At least this many words.")
     max_words: int | None = Field(None, ge=0, description="At most this many words.")
@@ -97,9 +99,9 @@ class BehaviourSettings(Scoped):
     """One behavioural test. An empty table is the perturbation or bundled set of its name."""
 
     description: str = Field("", description="Shown in the report.")
-    perturbation: str | None = Field(None, description="A change that should not alter the answer.")
+    perturbation: str | None = Field(None, description="A change that should not alter the label.")
     rows: int = Field(150, ge=1, description="How many rows a perturbation changes.")
-    bundled: str | None = Field(None, description="A set of cases that ships with the harness.")
+    bundled: str | None = Field(None, description="A set of cases that ships with harness.")
     file: SuitePath | None = Field(
         None,
         description="A table of cases with the columns `text`, `label` and, if wanted, `test`.",
@@ -107,7 +109,7 @@ class BehaviourSettings(Scoped):
     cases: list[CaseSettings] = Field([], description="Texts or templates with expected labels.")
     fill: dict[str, Names] = Field({}, description="The words for each slot of the templates.")
     labels: dict[str, Name] = Field(
-        {}, description="From the cases' label names to the corpus's; `\"\"` leaves cases out."
+        {}, description="Maps the cases' label names to the corpus's; `\"\"` leaves cases out."
     )
 
     @model_validator(mode="after")
@@ -125,7 +127,7 @@ class CheckSettings(Scoped):
 
     name: str = Field("", description="Shown in the report and JUnit. Default: the condition.")
     classifier: Names | None = Field(
-        None, description="The classifier, or classifiers, held to it. Default: all."
+        None, description="The classifier, or classifiers, to check. Default: all."
     )
     metric: str | None = Field(
         None,
@@ -135,9 +137,13 @@ class CheckSettings(Scoped):
     split: str | None = Field(None, description="Default: the split of the leaderboard.")
     slice: str | None = Field(None, description="A declared or built-in slice to score on.")
     behaviour: str | None = Field(None, description="A behavioural test to score on.")
-    min: float | None = Field(None, allow_inf_nan=False, description="The floor.")
+    min: float | None = Field(
+        None, allow_inf_nan=False, description="The lowest score that passes."
+    )
     max: float | None = Field(
-        None, allow_inf_nan=False, description="The ceiling, where lower is better."
+        None,
+        allow_inf_nan=False,
+        description="The highest score that passes, where lower is better.",
     )
     not_worse_than: str | None = Field(
         None, description="Fail if significantly worse than this classifier, in a paired test."
@@ -171,6 +177,8 @@ class DiagnosticSettings(Options):
     audit: AuditSettings = Field(
         AuditSettings.model_validate({}), description="Settings of the data audit."
     )
-    slices: dict[str, SliceSettings] = Field({}, description="Parts of the data to score apart.")
+    slices: dict[str, SliceSettings] = Field(
+        {}, description="Parts of the data to score separately."
+    )
     behaviour: dict[str, BehaviourSettings] = Field({}, description="Behavioural tests.")
     checks: list[CheckSettings] = Field([], description="Conditions that the run must meet.")

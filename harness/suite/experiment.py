@@ -11,14 +11,14 @@ from ..contract.metric import BoundMetric, Metric
 from ..contract.options import Options
 from ..contract.plugin import ClassifierPlugin, Traits
 from ..contract.truth import Truth
-from ..support.errors import UserError, require_known, under
+from ..support.errors import UserError, calling_plugin, require_known, under
 from .datasets import load_datasets
 from .loading import ClassifierEntry, Suite
 from .probes import Probe, plan_probes
 from .schema import Settings
 from .validation import bind_metrics, validate_on_dataset, validate_references
 
-CHEAP_SEEDS = (0, 1, 2)
+DEFAULT_SEEDS = (0, 1, 2)
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,11 @@ class Experiment:
     available_metrics: Mapping[str, Metric]
     probes: Sequence[Probe] = ()
     candidates: Mapping[str, list[Candidate]] = field(default_factory=dict)
-    """By classifier: one, or each of a sweep's."""
+    """By classifier: one candidate, or one for each trial of a sweep."""
 
     @cached_property
     def splits(self) -> list[str]:
-        """Those to predict."""
+        """The splits to predict."""
         return _chosen_splits(self.dataset, self.settings)
 
     @cached_property
@@ -70,7 +70,7 @@ class Experiment:
 
     @cached_property
     def metrics(self) -> list[BoundMetric]:
-        """The suite's. The first one ranks."""
+        """The suite's metrics. The first is the primary metric, which ranks the classifiers."""
         return bind_metrics(self.settings.metrics, self.available_metrics, self.dataset)
 
     def metric(self, name: str) -> BoundMetric:
@@ -134,19 +134,15 @@ def _texts_of(sources: list[Any] | None, dataset: Dataset, notes: list[str]) -> 
 
 
 def traits_of(plugin: ClassifierPlugin, options: Options, dataset: Dataset) -> Traits:
-    """The plugin's traits. One that computes them is shown no held-out label."""
+    """The plugin's traits. A function that computes them sees no held-out labels."""
     if isinstance(plugin.traits, Traits):
         return plugin.traits
     splits = {
         name: split if name == "train" else replace(split, labels=None)
         for name, split in dataset.splits.items()
     }
-    try:
+    with calling_plugin(plugin.name):
         return plugin.traits(options, replace(dataset, splits=splits))
-    except UserError:
-        raise
-    except Exception as error:
-        raise UserError(f"The plugin {plugin.name!r} failed: {error!r}") from error
 
 
 def _candidate(
@@ -170,7 +166,7 @@ def _candidate(
             "A sweep is chosen on a labelled dev split, and this dataset has none. "
             "Give it one or, in place of cross-validation, set `folds = 0`."
         )
-    default = CHEAP_SEEDS[:1] if traits.costly else CHEAP_SEEDS
+    default = (0,) if traits.costly else DEFAULT_SEEDS
     seeds = tuple(common.seeds or suite.settings.seeds or default) if traits.random else (0,)
     given = {key: value for key, value in common if key in common.model_fields_set}
     shown = suite.plain(dict(options) | given | {"plugin": entry.plugin.name})

@@ -1,4 +1,4 @@
-"""Reads a suite and checks all of it against the plugins."""
+"""Reads a suite and validates it against the plugins."""
 
 import itertools
 import math
@@ -43,6 +43,8 @@ class ClassifierEntry:
 
 @dataclass(frozen=True)
 class Suite:
+    """A validated suite: its settings, and its tables matched to their plugins."""
+
     name: str
     folder: Path
     settings: Settings
@@ -52,7 +54,7 @@ class Suite:
     reporters: list[Reporter]
 
     def only(self, names: Sequence[str]) -> "Suite":
-        """The suite with these classifiers alone."""
+        """The suite with only these classifiers."""
         require_known(names, self.classifiers, "The suite has no classifier")
         return replace(self, classifiers={k: v for k, v in self.classifiers.items() if k in names})
 
@@ -84,11 +86,11 @@ class Suite:
         return paths_in([self.settings, tables, [d.options for d in self.datasets.values()]])
 
     def without_folders(self, text: str) -> str:
-        """An error or a traceback, less the folders of this machine."""
+        """An error or a traceback without this machine's folder names."""
         libraries = sorted((entry for entry in sys.path if entry), key=len, reverse=True)
-        ours = [str(Path(__file__).parents[2])]
-        for folder in (str(self.folder), *libraries, *ours):
-            text = text.replace(f"{folder}{os.sep}", "") if len(folder) > 1 else text
+        for folder in (str(self.folder), *libraries, str(Path(__file__).parents[2])):
+            if len(folder) > 1:
+                text = text.replace(f"{folder}{os.sep}", "")
         return text.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
 
     def plain(self, value: Any) -> Any:
@@ -117,7 +119,7 @@ def bundled_suites() -> dict[str, Path]:
 def load_suite(
     source: Source, overrides: Mapping[str, Any] | None = None, data_only: bool = False
 ) -> Suite:
-    """From a file, a bundled suite's name or a mapping. `data_only` leaves its classifiers out."""
+    """Load a file, a bundled suite or a mapping. `data_only` leaves its classifiers out."""
     if isinstance(source, Mapping):
         return _build({**source, **(overrides or {})}, "suite", Path.cwd(), data_only)
     path = _find(Path(source))

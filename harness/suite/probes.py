@@ -1,4 +1,4 @@
-"""The texts that the behavioural tests put to the classifiers."""
+"""The inputs of the behavioural tests: perturbed rows, and cases with expected labels."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,22 +9,24 @@ import numpy as np
 from ..contract.dataset import Dataset
 from ..contract.plugin import Perturbation
 from ..contract.predicted import Codes, encode
-from ..support.errors import UserError, nearest
+from ..support.errors import UserError, nearest, under
 from .cases import Case, bundled_sets, load_cases
 from .diagnostics_schema import BehaviourSettings, DiagnosticSettings
 from .registry import Registry
 
 # Bounds the search for rows to change where a perturbation seldom applies.
-TRIES_PER_ROW = 100
+MAX_TRIES_PER_ROW = 100
 
 
 @dataclass(frozen=True)
 class Probe:
+    """The texts of one behavioural test, which every classifier predicts."""
+
     name: str
     description: str
     texts: list[str]
     expected: Codes | None = None
-    """The labels of cases."""
+    """For cases, the expected labels."""
     rows: Codes | None = None
     """For a perturbation, the rows of the headline split that it changed."""
 
@@ -40,13 +42,11 @@ def plan_probes(
     for name, rule in settings.behaviour.items():
         if not rule.applies_to(dataset_name):
             continue
-        try:
+        with under(f"behaviour.{name}, on {dataset_name}"):
             if change := _perturbation(name, rule, registry):
                 probes.append(_perturbed(name, rule, change, dataset, headline))
             else:
                 probes += _case_probes(name, rule, dataset)
-        except UserError as error:
-            raise UserError(f"behaviour.{name}, on {dataset_name}: {error}") from error.__cause__
     return probes
 
 
@@ -75,10 +75,10 @@ def _perturbed(
 ) -> Probe:
     changed: dict[int, str] = {}
     texts = dataset.splits[headline].texts if headline else []
-    # Under cross-validation the first fold's model answers, so only its own rows compare.
+    # Under cross-validation the first fold's model predicts, so only that fold's rows will do.
     folds = dataset.folds if headline else None
     rows = np.arange(len(texts)) if folds is None else np.flatnonzero(folds == folds.min())
-    tried = np.random.default_rng(0).permutation(rows)[: rule.rows * TRIES_PER_ROW]
+    tried = np.random.default_rng(0).permutation(rows)[: rule.rows * MAX_TRIES_PER_ROW]
     for row in tried.tolist():
         if (text := _apply(change, texts[row], row)) != texts[row]:
             changed[row] = text

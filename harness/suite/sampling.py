@@ -1,4 +1,4 @@
-"""Which mistakes are explained and shown. Workers and the analysis must choose the same ones."""
+"""Which misclassified rows are explained and shown. Workers and the analysis must agree."""
 
 import numpy as np
 
@@ -10,5 +10,5 @@ EXPLAINED_CHARACTERS = 100_000
 
 
 def sampling_order(rows: int) -> Codes:
-    """Each row's seeded turn to be shown. It is the same for all models, so samples overlap."""
+    """Each row's seeded priority. It is the same for all models, so their samples overlap."""
     return np.random.default_rng(0).permutation(rows)

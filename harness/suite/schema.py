@@ -25,7 +25,7 @@ def _metric_name(value: Any) -> Any:
     return value
 
 
-Some = Annotated[list[T], Field(min_length=1), AfterValidator(_distinct)]
+DistinctList = Annotated[list[T], Field(min_length=1), AfterValidator(_distinct)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
@@ -34,18 +34,18 @@ class Settings(DiagnosticSettings):
 
     name: str = Field("", description="The report's title. Default: the file's name.")
     description: str = Field("", description="A sentence under the title.")
-    metrics: Some[Annotated[str, BeforeValidator(_metric_name)]] | None = Field(
+    metrics: DistinctList[Annotated[str, BeforeValidator(_metric_name)]] | None = Field(
         None, description="The metrics to report; the first one ranks. Default: a standard set."
     )
-    seeds: Some[Seed] | None = Field(
+    seeds: DistinctList[Seed] | None = Field(
         None,
         description="Default: 0, 1 and 2 for cheap models and 0 for costly ones. "
-        "What has no randomness runs once.",
+        "A deterministic model runs once.",
     )
-    splits: Some[str] | None = Field(
+    splits: DistinctList[str] | None = Field(
         None, description="The splits to predict and score. Default: every split, train too."
     )
-    train_sizes: Some[Annotated[int, Field(ge=2)]] | None = Field(
+    train_sizes: DistinctList[Annotated[int, Field(ge=2)]] | None = Field(
         None, description="Sizes of nested, stratified subsets of train, for a learning curve."
     )
     target_accuracy: float = Field(
@@ -71,7 +71,7 @@ class CommonOptions(Options):
     plugin: str | None = Field(None, description="Default: the table's name.")
     labels: dict[str, str] = Field(
         {},
-        description="The model's label names to the corpus's, where they differ. "
+        description="Maps the model's label names to the corpus's, where they differ. "
         'A label mapped to "" is ignored, and the other probabilities are rescaled.',
     )
     preprocess: list[Step] = Field(
@@ -81,7 +81,7 @@ class CommonOptions(Options):
     )
     trained_on: list[Source] | None = Field(
         None,
-        description="For a model that came trained: the files (or DataFrames) that it has seen, "
+        description="For a pretrained model: the files (or DataFrames) that it was trained on, "
         "or [] for none of this suite's data.",
     )
     depends_on: list[SuitePath] | None = Field(
@@ -92,12 +92,12 @@ class CommonOptions(Options):
     timeout: float | None = Field(
         None, gt=0, description="Seconds after which a job (a fit and its predictions) is stopped."
     )
-    seeds: Some[Seed] | None = Field(None, description="In place of the suite's seeds.")
-    sweep: dict[str, Some[Any]] = Field(
+    seeds: DistinctList[Seed] | None = Field(None, description="Overrides the suite's seeds.")
+    sweep: dict[str, DistinctList[Any]] = Field(
         {},
-        description="Options and the values to try for each. Every combination is scored on dev; "
-        "the best alone is run on the other splits.",
+        description="A grid search: the values to try for each option. Every combination is "
+        "scored on dev, and only the best is run on the other splits.",
     )
-    datasets: Some[str] | None = Field(
+    datasets: DistinctList[str] | None = Field(
         None, description="The datasets to run it on. Default: all of the suite's."
     )

@@ -1,9 +1,9 @@
-"""The rows of the slices that have names: those of the suite, and the built-in ones."""
+"""Selects the rows of the suite's slices and of the built-in ones."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from ..contract.dataset import Split
 from ..contract.labels import label_key
 from ..contract.predicted import Codes, encode
 from .diagnostics_schema import DiagnosticSettings, SliceSettings
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 WORD_SLICES = {
     "negation": (
@@ -61,26 +64,32 @@ def length_tails(texts: Sequence[str], share: float) -> Iterator[tuple[str, str,
 
     Lengths are in characters, since not every script puts spaces between words.
     """
-    lengths = _counted(map(len, texts))
+    lengths = _as_array(map(len, texts))
     low, high = np.quantile(lengths, [share, 1 - share], method="nearest")
     yield "short", f"texts of at most {low:,} characters", np.flatnonzero(lengths <= low)
     yield "long", f"texts of at least {high:,} characters", np.flatnonzero(lengths >= high)
 
 
-def _counted(values: Iterable[int]) -> Codes:
+def _as_array(values: Iterable[int]) -> Codes:
     return np.fromiter(values, np.int64)
+
+
+def rows_matching(texts: "pa.Array", pattern: str, ignore_case: bool = False) -> Codes:
+    """The rows in which an RE2 pattern is found."""
+    import pyarrow.compute as pc
+
+    found = pc.match_substring_regex(texts, pattern, ignore_case=ignore_case)
+    return np.flatnonzero(found.to_numpy(zero_copy_only=False))
 
 
 def _built_in(texts: list[str]) -> Iterator[Selection]:
     import pyarrow as pa
-    import pyarrow.compute as pc
 
     for name, description, rows in length_tails(texts, 0.25):
         yield Selection(name, description, "built-in", rows)
     column = pa.array(texts, pa.large_string())
     for name, (description, pattern) in WORD_SLICES.items():
-        found = pc.match_substring_regex(column, pattern, ignore_case=True)
-        rows = np.flatnonzero(found.to_numpy(zero_copy_only=False))
+        rows = rows_matching(column, pattern, ignore_case=True)
         yield Selection(name, description, "built-in", rows)
 
 
@@ -121,12 +130,12 @@ def _conditions(rule: SliceSettings, split: Split) -> Iterator[tuple[str, NDArra
     )
     for unit, low, high, counts in ranges:
         if low is not None and high is not None:
-            lengths = _counted(counts)
+            lengths = _as_array(counts)
             yield f"of {low:,} to {high:,} {unit}", (low <= lengths) & (lengths <= high)
         elif low is not None:
-            yield f"of at least {low:,} {unit}", _counted(counts) >= low
+            yield f"of at least {low:,} {unit}", _as_array(counts) >= low
         elif high is not None:
-            yield f"of at most {high:,} {unit}", _counted(counts) <= high
+            yield f"of at most {high:,} {unit}", _as_array(counts) <= high
     if rule.column and rule.value:
         keys = set(map(label_key, rule.value))
         matches = np.zeros(len(split), bool)

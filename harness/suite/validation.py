@@ -1,4 +1,4 @@
-"""Holds the suite's slices, behavioural tests and checks to its data, before any model runs."""
+"""Validates slices, behavioural tests and checks against the data, before any model runs."""
 
 from collections.abc import Mapping, Sequence
 
@@ -56,7 +56,6 @@ def validate_on_dataset(
     metrics: Mapping[str, Metric],
 ) -> None:
     """The columns, splits, slices, tests and metrics that each table needs of one dataset."""
-    on, hint = (f", on {name}", f" {_ELSEWHERE}") if len(settings.datasets) > 1 else ("", "")
     tests = [probe.name for probe in probes]
     tests += [test for test, rule in settings.behaviour.items() if rule.applies_to(name)]
     for key, table in _tables(settings).items():
@@ -68,7 +67,9 @@ def validate_on_dataset(
                 _validate_rows(table, settings, name, dataset)
                 _validate_metric(table, dataset, metrics)
         except UserError as error:
-            raise UserError(f"{key}{on}: {error}{hint}") from None
+            if len(settings.datasets) > 1:
+                raise UserError(f"{key}, on {name}: {error} {_ELSEWHERE}") from None
+            raise UserError(f"{key}: {error}") from None
 
 
 def _validate_classifiers(
@@ -81,12 +82,12 @@ def _validate_classifiers(
     for name in filter(None, named):
         if absent := [data for data in check.datasets or () if data not in classifiers[name]]:
             raise UserError(f"{key}: {name!r} does not run on {absent[0]!r}. {_WIDEN}")
-    if rival := check.not_worse_than:
-        places = set(check.datasets or classifiers[rival])
-        others = [name for name in check.classifier or classifiers if name != rival]
-        apart = [name for name in others if places.isdisjoint(classifiers[name])]
-        if apart and (check.classifier or apart == others):
-            raise UserError(f"{key}: {apart[0]!r} and {rival!r} share no dataset. {_WIDEN}")
+    if baseline := check.not_worse_than:
+        datasets = set(check.datasets or classifiers[baseline])
+        others = [name for name in check.classifier or classifiers if name != baseline]
+        disjoint = [name for name in others if datasets.isdisjoint(classifiers[name])]
+        if disjoint and (check.classifier or disjoint == others):
+            raise UserError(f"{key}: {disjoint[0]!r} and {baseline!r} share no dataset. {_WIDEN}")
 
 
 def _validate_slice(rule: SliceSettings, dataset: Dataset) -> None:

@@ -25,6 +25,17 @@ def under(key: str) -> Iterator[None]:
         raise UserError(f"{key}: {error}") from error.__cause__
 
 
+@contextmanager
+def calling_plugin(name: str) -> Iterator[None]:
+    """Turn any exception from a plugin's code into a `UserError` that names the plugin."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        raise UserError(f"The plugin {name!r} failed: {error!r}") from error
+
+
 def listing(names: Iterable[str]) -> str:
     """Names for a message, as `'a', 'b', 'c'`.
 

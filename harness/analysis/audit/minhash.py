@@ -12,18 +12,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-WIDTH = 5
+NGRAM_SIZE = 5
 BINS = 64
 # A batch's arrays should stay in the processor's cache.
 BATCH_CHARACTERS = 1 << 17
-_PADDING = "\0" * (WIDTH - 1)
+_PADDING = "\0" * (NGRAM_SIZE - 1)
 _NO_GRAM = np.uint32(0xFFFFFFFF)
 
 
 def sketch(texts: Sequence[str]) -> NDArray[np.uint8]:
-    """`BINS` bytes a text, of which two texts share about their similarity. Zeros if it is blank.
+    """A MinHash signature of `BINS` bytes for each text; zeros for a blank one.
 
-    This is one-permutation hashing (Li, Owen and Zhang, 2012): each gram is hashed only once.
+    The share of equal bytes in two signatures estimates the texts' Jaccard similarity. This is
+    one-permutation hashing (Li, Owen and Zhang, 2012): each n-gram is hashed only once.
     """
     sketches = np.zeros((len(texts), BINS), np.uint8)
     for batch in _batches(_lengths(texts)):
@@ -66,10 +67,10 @@ def _gram_set(texts: Sequence[str]) -> NDArray[np.int64]:
 
 def _grams(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp], NDArray[np.bool]]:
     """Every gram's hash and its text's position, and which texts are blank."""
-    codes = _folded(texts)
+    codes = _code_points(texts)
     count = len(codes) - len(_PADDING)
     hashes = np.zeros(count, np.uint32)
-    for offset in range(WIDTH):
+    for offset in range(NGRAM_SIZE):
         hashes += codes[offset : offset + count]
         hashes *= np.uint32(0x9E3779B1)
     hashes ^= hashes >> 15
@@ -79,17 +80,17 @@ def _grams(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp], 
     return hashes, np.repeat(np.arange(len(texts)), sizes), sizes == len(_PADDING)
 
 
-def _folded(texts: Sequence[str]) -> NDArray[np.uint32]:
-    """The code points that count, with padding around each text so that no gram spans two."""
+def _code_points(texts: Sequence[str]) -> NDArray[np.uint32]:
+    """The normalised code points, with padding around each text so that no n-gram spans two."""
     joined = _PADDING.join(["", *(text.replace("\0", "") for text in texts), ""])
     folded = unicodedata.normalize("NFKC", joined).casefold()
     codes = np.frombuffer(folded.encode("utf-32-le", "surrogatepass"), np.uint32)
-    return codes.compress(_counts().take(codes, mode="clip"))
+    return codes.compress(_is_kept().take(codes, mode="clip"))
 
 
 @cache
-def _counts() -> NDArray[np.bool]:
-    """Whether each code point counts. The last entry stands for all later ones, such as emoji."""
+def _is_kept() -> NDArray[np.bool]:
+    """Whether each code point is kept. The last entry stands for all later ones, such as emoji."""
     kinds = (unicodedata.category(chr(code))[0] for code in range(1, 0x10000))
     return np.array([True, *(kind in "LMNS" for kind in kinds), True])
 
@@ -100,7 +101,7 @@ def _donors() -> NDArray[Any]:
 
 
 def _fill_empty_bins(values: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """An empty bin borrows from others in an order that is the same for every text."""
+    """Densification: an empty bin copies another, in an order that is the same for every text."""
     for donors in _donors():
         if values.all():
             break

@@ -1,8 +1,8 @@
 """Finds near duplicates by sorting sketches, never by comparing all pairs.
 
 Sorted by some bytes of their sketches, similar texts become neighbours, as in an LSH forest
-(Bawa, Condie and Ganesan, 2005). A text meets a fixed number of neighbours, however many
-resemble it, and the likeliest are measured exactly: a match may be missed but is never false.
+(Bawa, Condie and Ganesan, 2005). A text is compared with a fixed number of neighbours, however
+many resemble it, and the best candidates are verified exactly: there are no false positives.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from ...contract.predicted import Codes
 from .minhash import BINS, similarity, sketch
 
 NONE = -1
-ORDERS = 16
+BANDS = 16
 SHORTLIST = 4
 # Three standard errors of a sketch's estimate.
 SKETCH_SLACK = 0.17
@@ -30,13 +30,14 @@ class NearSearch:
         self.sketches = sketch(texts)
 
     def partners(self, members: Codes, sources: int) -> Codes:
-        """For each of `members`, an earlier one like it among the first `sources`, or `NONE`.
+        """For each of `members`, an earlier near duplicate among the first `sources`, or `NONE`.
 
         Members and partners are positions in `texts`.
         """
         found = np.full(len(members), NONE)
         filled = np.flatnonzero(self.sketches[members, 0])
-        if sources := int(np.searchsorted(filled, sources)):
+        sources = int(np.searchsorted(filled, sources))
+        if sources:
             found[filled] = self._confirm(members[filled], sources)
         return found
 
@@ -47,8 +48,8 @@ class NearSearch:
             untried = (shortlist[:rank] != candidates).all(axis=0)
             waiting = untried & (candidates != NONE) & (found[rows] == NONE)
             own, other = rows[waiting], members[candidates[waiting]]
-            alike = similarity(self._pick(members[own]), self._pick(other)) >= self.threshold
-            found[own[alike]] = other[alike]
+            similar = similarity(self._pick(members[own]), self._pick(other)) >= self.threshold
+            found[own[similar]] = other[similar]
         return found
 
     def _pick(self, positions: Codes) -> list[str]:
@@ -60,9 +61,9 @@ class NearSearch:
         floor = int((self.threshold - SKETCH_SLACK) * BINS)
         best = np.full((SHORTLIST, len(members)), NONE, np.int32)
         agreed = np.full(best.shape, floor, np.int8)
-        for turn in range(ORDERS):
-            place = turn % SHORTLIST
-            for own, other in _neighbours(_keys(sketches, turn), sources):
+        for band in range(BANDS):
+            place = band % SHORTLIST
+            for own, other in _neighbours(_keys(sketches, band), sources):
                 agreement = _agreement(sketches, own, other)
                 better = np.flatnonzero(agreement > floor)
                 better = better[agreement[better] > agreed[place, own[better]]]
@@ -73,9 +74,9 @@ class NearSearch:
         return rows, np.take_along_axis(best[:, rows], ranks, axis=0)
 
 
-def _keys(sketches: NDArray[np.uint8], turn: int) -> NDArray[np.uint64]:
+def _keys(sketches: NDArray[np.uint8], band: int) -> NDArray[np.uint64]:
     words = sketches.view("<u4")
-    return words[:, turn].astype(np.uint64) << 32 | words[:, (turn + 1) % ORDERS]
+    return words[:, band].astype(np.uint64) << 32 | words[:, (band + 1) % BANDS]
 
 
 def _neighbours(keys: NDArray[np.uint64], sources: int) -> Iterator[tuple[Codes, Codes]]:

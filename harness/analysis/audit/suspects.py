@@ -1,4 +1,7 @@
-"""Likely label errors: the rows whose label the models' pooled, held-out answers doubt most."""
+"""Likely label errors: the rows whose label is least probable under an ensemble of the models.
+
+The ensemble is a logarithmic opinion pool of held-out predictions.
+"""
 
 from collections.abc import Sequence
 
@@ -14,40 +17,43 @@ from ..examples import row_ref
 from ..exposure import Exposures
 from ..seeds import is_constant
 
-# The share of wrong labels that the fit allows for, so that they do not pull the weights down.
-NOISE = 0.05
-# Mixed into every model's probabilities, so that no one certainty outvotes all the others.
-DOUBT = 0.05
-# A model without probabilities counts as this sure; its weight then corrects that.
-BARE_CONFIDENCE = 0.8
-# Holds the weights near an equal share where there are few rows.
-RIDGE = 2.0
-FIT_CELLS = 100_000
-FIT_STEPS = 30
+# The label noise rate that the fit assumes, so that wrong labels do not shrink the weights.
+LABEL_NOISE = 0.05
+# Mixed into every model's probabilities, so that one overconfident model cannot veto the rest.
+SMOOTHING = 0.05
+# The confidence assumed of a model without probabilities. Its fitted weight corrects for it.
+HARD_LABEL_CONFIDENCE = 0.8
+# An L2 penalty that keeps the weights near equal where there are few rows.
+L2_PENALTY = 2.0
+MAX_FIT_CELLS = 100_000
+MAX_ITERATIONS = 30
 MIN_WEIGHT = 0.01
 
 
 def find_suspects(
     experiment: Experiment, models: Models, exposures: Exposures
 ) -> tuple[list[Suspect], list[str]]:
-    """The most suspect rows of the held-out splits, and the models that had a say."""
-    suspects, used, limit = [], set(), experiment.settings.audit.suspects
+    """The most suspect rows of the held-out splits, and the models in the ensemble."""
+    limit = experiment.settings.audit.suspects
+    if not limit:
+        return [], []
+    suspects, used = [], set()
     for split in experiment.scored:
         truth = experiment.truths[split]
-        opinions = _held_out_opinions(experiment, models, exposures, split) if limit else {}
+        opinions = _held_out_opinions(experiment, models, exposures, split)
         if not opinions:
             continue
         pooled, weights = pool(list(opinions.values()), truth.codes)
         used |= {name for name, weight in zip(opinions, weights, strict=True) if weight}
         own = pooled[np.arange(len(pooled)), truth.codes]
-        doubted = np.flatnonzero(own < pooled.max(axis=1))
+        disputed = np.flatnonzero(own < pooled.max(axis=1))
         suspects += [
             Suspect(
                 row=row_ref(experiment.dataset, split, row),
                 suggested=truth.labels[pooled[row].argmax()],
                 score=1 - own[row],
             )
-            for row in doubted[np.argsort(own[doubted], kind="stable")[:limit]]
+            for row in disputed[np.argsort(own[disputed], kind="stable")[:limit]]
         ]
     suspects.sort(key=lambda suspect: -suspect.score)
     return suspects[:limit], [name for name in models if name in used]
@@ -61,7 +67,7 @@ def _held_out_opinions(
         exposure = exposures[split][name]
         if split != "train" and not exposure.unknown and not is_constant(fits):
             opinions[name] = opinion(fits, len(experiment.dataset.labels))
-            # A model has no say on a text that it has seen.
+            # A model abstains on texts that it was trained on.
             opinions[name][exposure.rows] = 0
     return opinions
 
@@ -71,21 +77,22 @@ def opinion(fits: Sequence[Predicted], classes: int) -> Floats:
     total = np.zeros((len(fits[0].codes), classes))
     for fit in fits:
         if fit.probabilities is None:
-            total += (1 - BARE_CONFIDENCE) / classes
-            total[np.arange(len(total)), fit.codes] += BARE_CONFIDENCE
+            total += (1 - HARD_LABEL_CONFIDENCE) / classes
+            total[np.arange(len(total)), fit.codes] += HARD_LABEL_CONFIDENCE
         else:
             total += fit.probabilities
     # A class that the model does not know is not one that it rules out.
     total[:, ~total.any(axis=0)] = len(fits) / classes
-    return np.log((1 - DOUBT) * total / len(fits) + DOUBT / classes)
+    return np.log((1 - SMOOTHING) * total / len(fits) + SMOOTHING / classes)
 
 
 def pool(opinions: Sequence[Floats], labels: Codes) -> tuple[Floats, Floats]:
     """Probabilities from a weighted sum of the opinions, and the weights that fit `labels` best.
 
-    One weight a model cannot learn single rows, but silences weak models and tempers bold ones.
+    One weight for each model cannot memorise rows, but it drops weak models and tempers
+    overconfident ones.
     """
-    size = max(FIT_CELLS // opinions[0].shape[1], 1000)
+    size = max(MAX_FIT_CELLS // opinions[0].shape[1], 1000)
     rows = np.random.default_rng(0).permutation(len(labels))[:size]
     weights = _fit_weights(np.stack([o[rows] for o in opinions]), labels[rows])
     weights[weights < MIN_WEIGHT * weights.max()] = 0
@@ -104,11 +111,11 @@ def _fit_weights(opinions: Floats, labels: Codes) -> Floats:
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         pooled = softmax(np.tensordot(weights, opinions, 1), axis=1)
-        if_right = (1 - NOISE) * pooled[np.arange(rows), labels]
-        likelihood = if_right + NOISE / classes
-        gradient = (own - np.einsum("mrc,rc->mr", opinions, pooled)) @ (if_right / likelihood)
-        penalty = RIDGE * ((weights - equal) ** 2).sum()
-        return penalty - np.log(likelihood).sum(), 2 * RIDGE * (weights - equal) - gradient
+        if_clean = (1 - LABEL_NOISE) * pooled[np.arange(rows), labels]
+        likelihood = if_clean + LABEL_NOISE / classes
+        gradient = (own - np.einsum("mrc,rc->mr", opinions, pooled)) @ (if_clean / likelihood)
+        penalty = L2_PENALTY * ((weights - equal) ** 2).sum()
+        return penalty - np.log(likelihood).sum(), 2 * L2_PENALTY * (weights - equal) - gradient
 
-    bounds, options = [(0, None)] * models, {"maxiter": FIT_STEPS}
+    bounds, options = [(0, None)] * models, {"maxiter": MAX_ITERATIONS}
     return minimize(loss, equal, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x

@@ -1,4 +1,4 @@
-"""Tests whether a model errs more on a slice than on other rows of the same classes."""
+"""Tests whether a model makes more errors on a slice than on other rows of the same classes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,15 +12,15 @@ from ...contract.truth import Truth
 from ...stats import Floats
 from ..seeds import share_correct
 
-# A slice that lies in fewer groups speaks of those groups, not of its texts.
+# With fewer groups, a slice's errors say more about those groups than about its texts.
 MIN_GROUPS = 5
 
 
 class ErrorTest:
-    """A binomial tail, which stays valid far out, where a normal one would cry wolf.
+    """A one-sided binomial test. A normal approximation gives false positives in the far tail.
 
-    Each row is expected to err at its class's rate, so a hard class makes no weak slice.
-    Copies of a text count once, and rows of one group count for less as their errors are alike.
+    Each row's expected error rate is its class's, so a hard class does not make a weak slice.
+    Duplicate texts count once, and a design effect discounts correlated errors within groups.
     """
 
     def __init__(
@@ -35,10 +35,10 @@ class ErrorTest:
         self.expected = self._class_means(self.weights)[truth.codes]
         residuals = (self.errors - self.expected) * self.weights[:, None]
         self.varies = (np.abs(residuals) > 1e-9).any(axis=0)
-        self.likeness = self._likeness(residuals)
+        self.correlation = self._intraclass_correlation(residuals)
 
     def membership(self, slices: Sequence[Codes]) -> Any:
-        """A sparse matrix of row weights, with a line for each slice."""
+        """A sparse matrix of row weights, with a row for each slice."""
         rows = np.concatenate([np.zeros(0, np.int64), *slices])
         ends = np.cumsum([0, *map(len, slices)])
         shape = (len(slices), len(self.weights))
@@ -48,17 +48,19 @@ class ErrorTest:
         """One-sided, for each slice and model."""
         size = np.maximum(membership.sum(axis=1), 1e-9)[:, None]
         wrong, expected = membership @ self.errors, membership @ self.expected
-        # The expected rates come from all rows, the slice's own among them.
-        spread = np.maximum(1 - size / self.total, 1e-9)
+        # A finite population correction: the expected rates include the slice's own rows.
+        design_effect = np.maximum(1 - size / self.total, 1e-9)
         testable = self.varies & (wrong > expected + 1e-9)
         if self.truth.groups is not None:
             groups = self.truth.groups
             by_group = sparse.csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))
-            crowding = (membership @ by_group).power(2).sum(axis=1)[:, None] / size
-            spread = spread * (1 + self.likeness * np.maximum(crowding - 1, 0))
-            testable &= size >= MIN_GROUPS * crowding
-        right = np.maximum(size - wrong, 0)
-        tails = betainc(wrong / spread, right / spread + 1, np.minimum(expected / size, 1))
+            group_size = (membership @ by_group).power(2).sum(axis=1)[:, None] / size
+            design_effect = design_effect * (1 + self.correlation * np.maximum(group_size - 1, 0))
+            testable &= size >= MIN_GROUPS * group_size
+        correct = np.maximum(size - wrong, 0)
+        tails = betainc(
+            wrong / design_effect, correct / design_effect + 1, np.minimum(expected / size, 1)
+        )
         return np.where(testable, tails, 1.0)
 
     def rates(self, rows: Codes) -> tuple[Floats, Floats]:
@@ -74,8 +76,8 @@ class ErrorTest:
         totals = np.column_stack([np.bincount(codes, weights * e) for e in self.errors.T])
         return totals / np.maximum(np.bincount(codes, weights), 1e-30)[:, None]
 
-    def _likeness(self, residuals: Floats) -> Floats:
-        """For each model, the correlation of errors between two rows of one group."""
+    def _intraclass_correlation(self, residuals: Floats) -> Floats:
+        """For each model, the intraclass correlation of errors within groups."""
         groups = self.truth.groups
         if groups is None:
             return np.zeros(residuals.shape[1])

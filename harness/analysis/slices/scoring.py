@@ -18,11 +18,11 @@ from .candidates import MIN_ROWS, candidate_slices
 from .error_test import ErrorTest
 
 ALPHA = 0.05
-# Half of the chance of a false report goes to the named slices, and half to the search.
+# Half of the family-wise error rate goes to the named slices, and half to the search.
 FAMILIES = 2
 MAX_FOUND = 8
-FOUND_PER_MODEL = 4
-# With enough rows, any trifle is significant.
+MAX_FOUND_PER_MODEL = 4
+# The minimum effect size, as a ratio of error rates: with enough rows, anything is significant.
 MIN_RATIO = 1.2
 
 
@@ -41,23 +41,26 @@ def score_slices(experiment: Experiment, answers: Models) -> list[Slice]:
     tested = list(zip(named, p_values, strict=True))
     if settings.audit.find_slices:
         tested += search(test, candidate_slices(rows), tested)
-    slices = [
-        Slice(
-            name=part.name,
-            description=part.description,
-            origin=part.origin,
-            split=split,
-            rows=len(part.rows),
-            metric=metric.name,
-            scores={
-                name: score_on(part.rows, metric, truth, fits) for name, fits in models.items()
-            },
-            weak_for=list(weak := dict(_weaknesses(test, part.rows, adjusted, models))),
-            weaknesses=weak,
+    slices = []
+    for part, adjusted in tested:
+        weaknesses = dict(_weaknesses(test, part.rows, adjusted, models))
+        if part.origin == "found" and not weaknesses:
+            continue
+        scores = {name: score_on(part.rows, metric, truth, fits) for name, fits in models.items()}
+        slices.append(
+            Slice(
+                name=part.name,
+                description=part.description,
+                origin=part.origin,
+                split=split,
+                rows=len(part.rows),
+                metric=metric.name,
+                scores=scores,
+                weak_for=list(weaknesses),
+                weaknesses=weaknesses,
+            )
         )
-        for part, adjusted in tested
-    ]
-    return [part for part in slices if part.weak_for or part.origin != "found"]
+    return slices
 
 
 def score_on(rows: Codes, metric: BoundMetric, truth: Truth, fits: Sequence[Predicted]) -> Estimate:
@@ -67,7 +70,7 @@ def score_on(rows: Codes, metric: BoundMetric, truth: Truth, fits: Sequence[Pred
 
 
 def _adjusted(test: ErrorTest, membership: Any, slices: int) -> Floats:
-    """By Bonferroni's method, over all slices and models; 1 where the excess is trifling."""
+    """Bonferroni-adjusted p-values, over all slices and models; 1 below `MIN_RATIO`."""
     p_values = test.p_values(membership) * FAMILIES * slices * max(test.varies.sum(), 1)
     wrong, expected = membership @ test.errors, membership @ test.expected
     # What the slice's errors would be at the rate of the other rows.
@@ -79,23 +82,23 @@ def _adjusted(test: ErrorTest, membership: Any, slices: int) -> Floats:
 def search(
     test: ErrorTest, candidates: list[Selection], named: list[tuple[Selection, Floats]]
 ) -> list[tuple[Selection, Floats]]:
-    """The weak candidates, the surest first, with their adjusted p-values for each model."""
+    """The weak candidates, the most significant first, with an adjusted p-value for each model."""
     tried = len(candidates)
     p_values = _adjusted(test, test.membership([part.rows for part in candidates]), tried)
     chosen: set[int] = set()
     for model in range(p_values.shape[1]):
         weak = np.flatnonzero(p_values[:, model] < ALPHA)
         known = [part.rows for part, adjusted in named if adjusted[model] < ALPHA]
-        rivals = known + [candidates[index].rows for index in weak]
-        picks = _distinct(test, rivals, model, tried) if len(weak) else []
+        contenders = known + [candidates[index].rows for index in weak]
+        picks = _distinct(test, contenders, model, tried) if len(weak) else []
         chosen.update(weak[pick - len(known)] for pick in picks if pick >= len(known))
     order = sorted(chosen, key=lambda index: (p_values[index].min(), index))
     return [(candidates[index], p_values[index]) for index in order[:MAX_FOUND]]
 
 
 def _distinct(test: ErrorTest, slices: list[Codes], model: int, tried: int) -> Iterator[int]:
-    """Takes the surest slice, then the surest without its rows: one weakness is told once."""
-    for _ in range(FOUND_PER_MODEL):
+    """Greedily pick the most significant slice and remove its rows, so no weakness repeats."""
+    for _ in range(MAX_FOUND_PER_MODEL):
         membership = test.membership(slices)
         p_values = _adjusted(test, membership, tried)[:, model]
         wrong, expected = (membership @ v[:, model] for v in (test.errors, test.expected))
