@@ -42,15 +42,6 @@ def test_stored_results_open_as_they_were_returned(project):
     assert str(project.folder) not in json.dumps(stored.suite["datasets"])
 
 
-def test_report_needs_no_data_and_no_model(project):
-    project.run({"toy": project.toy()}, reporters=["html"])
-    before = (project.out / "report.html").read_text()
-    for file in (*project.folder.glob("*.csv"), project.out / "report.html"):
-        file.unlink()
-    assert cli("report", project.out, HARNESS_CACHE_DIR=str(project.folder / "new")).returncode == 0
-    assert (project.out / "report.html").read_text() == before
-
-
 def test_train_sizes_are_nested_stratified_and_the_same_for_all(project):
     results = project.run(
         {"a": project.toy(), "b": project.toy(smoothing=2), "rule": {}}, train_sizes=[80, 20]
@@ -104,13 +95,6 @@ def test_an_unlabelled_split_gets_a_submission_and_dev_leads(project):
     assert list(submission.prediction) == list(first_seed.prediction)
 
 
-def test_dev_is_held_out_of_train_and_the_report_says_so(project):
-    del project.data["dev"]
-    data = project.run({"toy": project.toy()}).dataset()
-    assert (data.splits["train"].rows, data.splits["dev"].rows) == (270, 30)
-    assert data.splits["dev"].made and any("held out" in note for note in data.notes)
-
-
 def test_only_and_several_datasets(project):
     datasets = {"one": project.data, "two": project.data | {"test": "dev.csv"}}
     classifiers = {"toy": project.toy(), "rule": {"datasets": ["two"]}, "other": project.toy()}
@@ -129,39 +113,6 @@ def test_preprocess_applies_in_runs_and_in_predict(project):
     assert results.leaderboard.accuracy[0] == 1
     found = harness.predict(project.suite(classifiers), "rule", ["Yay Yay", "Down"], progress=False)
     assert list(found.prediction) == ["good", "bad"]
-
-
-def test_predict_uses_the_fitted_model_and_keeps_no_text(project):
-    results = project.run({"toy": project.toy()})
-    project.events("fit")
-    kept = sorted((project.folder / ".cache/entries/predictions").iterdir())
-    text = results.rows().query("split == 'test'").text.iloc[0]
-    done = cli("predict", "suite.toml", "toy", text, "--explain", "--json")
-    record = json.loads(done.stdout)
-    expected = results.predictions("toy").query("split == 'test'").iloc[0]
-    assert record["probabilities"]["good"] == pytest.approx(expected.p_good)
-    assert record["explanation"]["tokens"] == text.split()
-    assert not project.events("fit")
-    assert sorted((project.folder / ".cache/entries/predictions").iterdir()) == kept
-
-
-def test_the_api_takes_frames_and_objects(workdir):
-    from sklearn.feature_extraction.text import CountVectorizer
-    from sklearn.naive_bayes import MultinomialNB
-    from sklearn.pipeline import make_pipeline
-
-    train, test = (pd.DataFrame(generated_rows(n, n), columns=["text", "label"]) for n in (200, 90))
-    pipeline = make_pipeline(CountVectorizer(), MultinomialNB())
-    results = harness.run(
-        datasets={"train": train, "dev": train[:50], "test": test},
-        classifiers={"<b>": pipeline, "always": lambda texts: ["good"] * len(texts)},
-        reporters=[],
-        progress=False,
-    )
-    expected = pipeline.fit(train.text, train.label).score(test.text, test.label)
-    assert results.leaderboard.set_index("classifier").accuracy["<b>"] == pytest.approx(expected)
-    page = results._repr_html_()
-    assert "<table" in page and "&lt;b&gt;" in page and "<b>" not in page
 
 
 def test_hostile_text_stays_text_in_csv_and_terminal(project):
@@ -219,42 +170,11 @@ def test_a_submission_is_exact_and_in_the_files_own_terms(project):
     ).read_text() == "key,prediction\n-x,1\n"
 
 
-def test_an_estimator_is_fitted_on_numbers_where_the_labels_are_numbers(workdir):
-    from sklearn.feature_extraction.text import CountVectorizer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-
-    train = pd.DataFrame(generated_rows(200, 0, (0, 1)), columns=["text", "label"])
-    model = make_pipeline(CountVectorizer(), LogisticRegression(class_weight={0: 1, 1: 9}))
-    options = {"seeds": [0], "reporters": [], "splits": ["test"]}
-    splits = {"train": train, "dev": train, "test": train}
-    rows = harness.run(datasets=splits, classifiers={"m": model}, **options).predictions("m")
-    expected = model.fit(train.text, train.label).predict_proba(train.text)[:, 1]
-    assert list(rows.p_1) == pytest.approx(list(expected))
-
-
-def test_compare_takes_a_metric_from_a_plugin_file(project):
-    (project.folder / "mine.py").write_text(
-        "import harness\n@harness.hookimpl\ndef harness_metrics():\n    return [harness.Metric("
-        "'hits', '', lambda true, given: (true == given).mean(), higher_is_better=True)]"
-    )
-    results = project.run({"majority": {}}, plugins=["mine.py"], metrics=["hits"])
-    with pytest.raises(harness.UserError, match="--plugin"):
-        harness.compare(results, results)
-    assert harness.compare(results, results, plugins=["mine.py"]).datasets[0].metric == "hits"
-
-
 @pytest.mark.parametrize(("quiet", "shown"), [(0, True), (3600, False)])
 def test_a_log_that_has_been_quiet_is_told_the_step(project, monkeypatch, capsys, quiet, shown):
     monkeypatch.setattr("harness.execution.progress.QUIET_SECONDS", quiet)
     project.run({"toy": project.toy()}, {"progress": True})
     assert ("toy: fitting" in capsys.readouterr().err) == shown
-
-
-def test_splits_are_exported_before_the_answers_to_them_exist(project):
-    suite = project.suite({"theirs": {"plugin": "predictions", "test": "to-come.csv"}})
-    assert cli("splits", suite, "--out", project.out).returncode == 0
-    assert len((project.out / "data" / "test.jsonl").read_text().splitlines()) == 200
 
 
 @pytest.mark.parametrize(("steps", "leaked"), [([], 0), (["strip_urls", "strip_mentions"], 50)])

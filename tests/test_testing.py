@@ -1,6 +1,7 @@
 """The built-in classifiers pass the conformance checks, and each check can fail."""
 
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -71,7 +72,7 @@ FAULTS = {
         "explain": lambda self, texts: [harness.Explanation("", ["a"], [])] * len(texts)
     },
 }
-SHIFTS = iter(np.arange(10) / 100)
+SHIFTS = cycle([0.0, 0.01])
 
 
 @pytest.mark.parametrize("check", testing.CHECKS, ids=lambda check: check.__name__)

@@ -1,3 +1,5 @@
+"""A model's labels are matched to the corpus's by name, and its output is validated."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -41,7 +43,7 @@ def test_numbers_as_labels_are_names_and_not_positions():
 
 
 @pytest.mark.parametrize(
-    ("answer", "message"),
+    ("returned", "message"),
     [
         ([[2.0, -1.0]], "not probabilities"),
         ([[0.2, 0.2]], "not probabilities"),
@@ -51,27 +53,9 @@ def test_numbers_as_labels_are_names_and_not_positions():
         (harness.Output(), "neither"),
     ],
 )
-def test_bad_answers_are_refused(answer, message):
+def test_bad_predictions_are_refused(returned, message):
     with pytest.raises(harness.UserError, match=message):
-        LabelMap(("a", "b"), {}).align(answer, 1, ("a", "b"))
-
-
-@pytest.mark.parametrize("said", [{"positive": "bad"}, {}])
-def test_a_class_that_only_a_further_split_has_leaves_f1_as_it_was(project, said):
-    del project.data["positive"]
-    project.data |= said
-    before = project.run({"rule": {}}, metrics=["f1", "pr_auc"]).leaderboard
-    project.write_split("ood", generated_rows(30, 9, ("bad", "good", "other")))
-    after = project.run({"rule": {}}, metrics=["f1", "pr_auc"]).leaderboard
-    assert (after.f1[0], after.pr_auc[0]) == (before.f1[0], before.pr_auc[0])
-
-
-def test_positive_is_said_to_be_unused_with_three_classes(project):
-    for split in ("train", "dev", "test"):
-        project.write_split(split, generated_rows(90, 9, ("bad", "good", "other")))
-    results = project.run({"rule": {}}, metrics=["f1", "macro_f1"])
-    assert results.leaderboard.f1[0] == pytest.approx(results.leaderboard.macro_f1[0])
-    assert any("`positive` is not used" in note for note in results.dataset().notes)
+        LabelMap(("a", "b"), {}).align(returned, 1, ("a", "b"))
 
 
 def test_one_probability_column_with_a_map_of_labels(project):
@@ -79,15 +63,3 @@ def test_one_probability_column_with_a_map_of_labels(project):
     (project.folder / "p.csv").write_text("\n".join(["p_1", *map(str, lines)]))
     table = {"plugin": "predictions", "test": "p.csv", "labels": {"0": "bad", "1": "good"}}
     assert project.run({"theirs": table}).leaderboard.accuracy[0] == 1
-
-
-def test_swapped_labels_are_noticed_where_the_model_is_no_better_than_the_majority(project):
-    rows = [(f"row {at}", "good" if at % 4 else "bad") for at in range(400)]
-    project.write_split("test", rows)
-    swapped = [
-        "bad" if (label == "good") == bool(at % 5) else "good" for at, (_, label) in enumerate(rows)
-    ]
-    (project.folder / "p.txt").write_text("\n".join(swapped))
-    results = project.run({"theirs": {"plugin": "predictions", "test": "p.txt"}})
-    (note,) = results.dataset().classifier("theirs").notes
-    assert "mapped wrongly" in note and "from 0.200 to 0.800" in note

@@ -6,6 +6,7 @@ import pytest
 
 import harness
 from harness.suite.registry import Registry
+from tests.helpers.projects import cli
 
 
 @pytest.fixture
@@ -88,3 +89,27 @@ def test_two_plugins_of_one_name_are_an_error(register):
     register(offering("typos"))
     with pytest.raises(harness.UserError, match=r"Two perturbations are named 'typos'.*test_regi"):
         Registry.load()
+
+
+def install(folder, source):
+    """Lays out a distribution as pip would."""
+    (folder / "theirs-1.dist-info").mkdir()
+    (folder / "theirs-1.dist-info/METADATA").write_text("Name: theirs\nVersion: 1\n")
+    (folder / "theirs-1.dist-info/entry_points.txt").write_text("[harness]\ntheirs = theirs\n")
+    (folder / "theirs.py").write_text(source)
+
+
+def test_a_broken_plugin_stops_only_a_suite_that_wants_it(project):
+    install(project.folder, "import not_installed")
+    assert cli("run", project.suite({"rule": {}}), PYTHONPATH=".").returncode == 0
+    done = cli("run", project.suite({"theirs": {}}), PYTHONPATH=".")
+    assert done.returncode == 2 and "not_installed" in done.stderr
+
+
+def test_two_plugins_with_one_name_are_both_named(project):
+    (project.folder / "twin.py").write_text(
+        "import harness\n@harness.hookimpl\ndef harness_classifiers():\n"
+        "    return [harness.ClassifierPlugin('majority', '', harness.Classifier)]"
+    )
+    with pytest.raises(harness.UserError, match=r"majority\.py and one from .*twin\.py"):
+        project.run({"majority": {}}, plugins=["twin.py"])

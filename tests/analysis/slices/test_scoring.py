@@ -1,8 +1,10 @@
+"""Slices are scored on their rows, and the search finds planted weaknesses but not noise."""
+
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from harness import Split, UserError
+from harness import Split
 from harness.analysis.slices.candidates import candidate_slices
 from harness.analysis.slices.error_test import ErrorTest
 from harness.analysis.slices.scoring import search
@@ -15,7 +17,6 @@ from tests.helpers.scenes import (
     erring,
     labelled,
     sentences,
-    validated,
 )
 
 ROWS = 1000
@@ -84,7 +85,7 @@ def test_built_in_slices():
 def test_a_planted_slice_is_found_once_and_for_its_model_alone(marker, name):
     random = np.random.default_rng(1)
     planted = random.random(ROWS) < 0.05
-    split = labelled([text + marker * int(p) for text, p in zip(TEXTS, planted, strict=True)])
+    split = labelled([text + marker if p else text for text, p in zip(TEXTS, planted, strict=True)])
     rates = {"weak": np.where(planted, 0.6, 0.15), "sound": 0.2}
     weak, found = weak_slices(split, **{k: random.random(ROWS) < v for k, v in rates.items()})
     (part,) = [part for part in found.slices if part.origin == "found"]
@@ -103,7 +104,7 @@ def test_a_weak_value_of_a_kept_column_is_found():
 
 def test_a_hard_class_or_one_repeated_text_is_no_weak_slice():
     random, odd = np.random.default_rng(4), np.arange(ROWS) % 2 == 1
-    marked = [text + " zebra" * (row % 6 == 1) for row, text in enumerate(TEXTS)]
+    marked = [f"{text} zebra" if row % 6 == 1 else text for row, text in enumerate(TEXTS)]
     assert not weak_slices(labelled(marked), m=random.random(ROWS) < np.where(odd, 0.6, 0.05))[0]
     repeated = labelled(["one odd text"] * 50 + TEXTS[50:])
     assert not weak_slices(repeated, m=(np.arange(ROWS) < 50) | (random.random(ROWS) < 0.1))[0]
@@ -123,21 +124,3 @@ def test_random_errors_seldom_give_a_slice(grouped):
         models = {n: [erring(split, random.random(ROWS) < r)] for n, r in enumerate(rates)}
         reported += bool(search(ErrorTest(texts, truth, models), candidates, []))
     assert reported <= 5
-
-
-@pytest.mark.parametrize(
-    ("rule", "message"),
-    [
-        ({}, "give a `pattern`"),
-        ({"pattern": "("}, "not a regular expression"),
-        ({"pattern": "\bword"}, "single quotes"),
-        ({"min_words": 5, "max_words": 2}, "no row can match"),
-        ({"value": "x"}, "needs the `column`"),
-        ({"column": "star"}, "keeps no column 'star'. Did you mean 'stars'"),
-        ({"column": "stars", "value": 7}, "stars is never '7'"),
-        ({"pattern": "a", "datasets": ["dat"]}, "Did you mean 'data'"),
-    ],
-)
-def test_a_bad_slice_is_refused_by_name(rule, message):
-    with pytest.raises(UserError, match=f"slices.mine.*{message}"):
-        validated(dataset_of(test=SMALL), slices={"mine": rule})

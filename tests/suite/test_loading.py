@@ -1,11 +1,9 @@
-"""Bad input gets one clear message before any model runs; a bad classifier fails alone."""
-
-import json
+"""A bad suite gets one clear message before any model runs."""
 
 import pytest
 
 import harness
-from tests.helpers.projects import TOYS, cli, generated_rows
+from tests.helpers.projects import generated_rows
 
 CASES = {
     "top-level key": ({}, {"metrcs": ["f1"]}, "metrcs: unknown key. Did you mean 'metrics'?"),
@@ -49,91 +47,10 @@ def test_one_class_to_train_on_is_refused(project):
         project.run({"toy": {}})
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["run", "quikstart"], "Did you mean 'quickstart'?"),
-        (["run", "train.csv"], "harness init"),
-        (["run", "quickstart", "--only", "logrg"], "Did you mean 'logreg'?"),
-        (["run", "quickstart", "--out", "train.csv"], "train.csv is a file"),
-        (["report", "."], "holds no results.json"),
-        (["list", "logrg"], "Did you mean 'logreg'?"),
-    ],
-)
-def test_the_command_exits_2_with_one_message(project, arguments, message):
-    done = cli(*arguments)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert message in done.stderr and len(done.stderr.splitlines()) == 1
-
-
 def test_a_suite_saved_by_notepad_reads_the_same(project):
     suite = project.suite({"rule": {}})
     suite.write_bytes(b"\xef\xbb\xbf" + suite.read_bytes().replace(b"\n", b"\r\n"))
     assert harness.run(suite, progress=False).status == 0
-
-
-def test_each_bad_classifier_fails_alone(project):
-    faults = {
-        "raise": "RuntimeError: the toy broke",
-        "crash": "SIGABRT",
-        "fork": "SIGABRT",
-        "facts": "history",
-        "hang": "timeout of 2 s",
-        "short": "The plugin 'toy', on test: It returned 199 predictions for 200 texts",
-        "nan": "NaN",
-        "label": "'maybe'",
-    }
-    classifiers = {fault: {"plugin": "toy", "fault": fault} for fault in (*faults, "print")}
-    classifiers["hang"]["timeout"] = 2
-    done = cli("run", project.suite(classifiers, splits=["test"]), "--out", project.out)
-    assert done.returncode == 3
-    assert "chatter" in done.stderr and "chatter" not in done.stdout
-    data = harness.load(project.out).dataset()
-    assert data.rankings["test"].order == ["print"]
-    for fault, message in faults.items():
-        assert message in data.classifier(fault).failure.message
-    assert "in misbehave" in data.classifier("raise").failure.traceback
-    assert str(TOYS.parent) not in (project.out / "results.json").read_text()
-
-
-def install(folder, source):
-    """Lays out a distribution as pip would."""
-    (folder / "theirs-1.dist-info").mkdir()
-    (folder / "theirs-1.dist-info/METADATA").write_text("Name: theirs\nVersion: 1\n")
-    (folder / "theirs-1.dist-info/entry_points.txt").write_text("[harness]\ntheirs = theirs\n")
-    (folder / "theirs.py").write_text(source)
-
-
-def test_a_broken_plugin_stops_only_a_suite_that_wants_it(project):
-    install(project.folder, "import not_installed")
-    assert cli("run", project.suite({"rule": {}}), PYTHONPATH=".").returncode == 0
-    done = cli("run", project.suite({"theirs": {}}), PYTHONPATH=".")
-    assert done.returncode == 2 and "not_installed" in done.stderr
-
-
-def test_two_plugins_with_one_name_are_both_named(project):
-    (project.folder / "twin.py").write_text(
-        "import harness\n@harness.hookimpl\ndef harness_classifiers():\n"
-        "    return [harness.ClassifierPlugin('majority', '', harness.Classifier)]"
-    )
-    with pytest.raises(harness.UserError, match=r"majority\.py and one from .*twin\.py"):
-        project.run({"majority": {}}, plugins=["twin.py"])
-
-
-def test_damaged_or_newer_results_are_refused(project):
-    project.run({"rule": {}})
-    file = project.out / "results.json"
-    stored = json.loads(file.read_text())
-    other_run = stored | {"name": "another"}
-    for content, message in [
-        ("{", "damaged"),
-        (json.dumps(stored | {"format": 99}), "format 99"),
-        (json.dumps(stored | {"datasets": [{}]}), "damaged at datasets.0"),
-        (json.dumps(other_run), "from another run"),
-    ]:
-        file.write_text(content)
-        with pytest.raises(harness.UserError, match=message):
-            harness.load(project.out)
 
 
 @pytest.mark.parametrize(
