@@ -1,5 +1,6 @@
 """The docs agree with the code."""
 
+import pkgutil
 import re
 import subprocess
 import sys
@@ -48,12 +49,20 @@ def test_the_reference_is_current():
 
 def test_every_option_has_a_description_and_a_name_of_its_own():
     registry = Registry.load()
-    assert not registry.broken
+    assert not [module for module in registry.broken if module.startswith("harness_plugins.")]
     plugins = [*registry.datasets.values(), *registry.classifiers.values()]
-    for model in (Settings, CommonOptions, *(plugin.options for plugin in plugins)):
+    # Whatever else is installed is not ours to judge.
+    ours = [p.options for p in plugins if p.options.__module__.startswith("harness_plugins.")]
+    for model in (Settings, CommonOptions, *ours):
         assert [option.name for option in options_of(model) if not option.description] == []
     for plugin in registry.classifiers.values():
         assert not plugin.options.model_fields.keys() & CommonOptions.model_fields.keys()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_dotted_name_exists(page):
+    for name in re.findall(r"(?<![\w./-])harness(?:\.\w+)+", page.read_text()):
+        pkgutil.resolve_name(name)
 
 
 def test_every_hook_and_check_is_documented():
@@ -80,6 +89,12 @@ def test_the_hooks_in_the_plugin_page_work(workdir):
     )
     assert [test.name for test in results.dataset().diagnostics.behaviour] == ["signed"]
     assert "majority" in (results.folder / "board.json").read_text()
+
+
+def test_the_registration_in_the_plugin_page_works(workdir):
+    (block,) = [b for b in blocks(ROOT / "docs/plugins.md", "python") if "plugin_manager" in b]
+    (workdir / "test_mine.py").write_text(block)
+    subprocess.run([sys.executable, "-m", "pytest", "test_mine.py"], check=True)
 
 
 def test_the_python_in_the_results_page_runs(workdir):
