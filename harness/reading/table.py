@@ -53,13 +53,27 @@ class Table:
         return len(self.places)
 
     def where(self, row: int) -> str:
+        """A row's place in the file, for a message.
+
+        Args:
+            row: Its position in the table, from 0.
+        """
         return f"{self.source}, {self.unit} {self.places[row]:,}"
 
     def noting(self, *notes: str) -> "Table":
+        """The table with further notes.
+
+        Args:
+            notes: Sentences for the report.
+        """
         return replace(self, notes=(*self.notes, *notes))
 
     def find(self, column: Column) -> str | None:
-        """The name of the column meant, case and spaces aside, if there is one."""
+        """The name of the column meant, case and spaces aside, if there is one.
+
+        Args:
+            column: A name or, from 1, a number.
+        """
         if isinstance(column, int) and self.header and column <= len(self.names):
             return self.names[column - 1]
         column = str(column)
@@ -71,6 +85,12 @@ class Table:
         return found[0] if found else None
 
     def require(self, column: Column, option: str) -> str:
+        """As `find`, but a missing column raises `UserError`.
+
+        Args:
+            column: A name or, from 1, a number.
+            option: The option that named the column, for the message.
+        """
         if (name := self.find(column)) is not None:
             return name
         if not self.header:
@@ -80,48 +100,83 @@ class Table:
         raise UserError(f"{option}: {self.source} has no column {column!r}. {hint}")
 
     def cells(self, name: str) -> pa.ChunkedArray:
-        """The column as Arrow strings, empty where a value is missing."""
+        """The column as Arrow strings, empty where a value is missing.
+
+        Args:
+            name: The column's name, as `find` or `require` returns it.
+        """
         self.find(name)
         return as_strings(self.data[self.names.index(name)])
 
     def sample(self, name: str, size: int) -> list[str]:
-        """At most `size` of the column's values, evenly spread, without outer spaces."""
+        """At most `size` of the column's values, evenly spread, without outer spaces.
+
+        Args:
+            name: The column's name, as `find` or `require` returns it.
+            size: The maximum number of values.
+        """
         step = max(1, math.ceil(len(self) / size))
         values = as_strings(self.data[self.names.index(name)][::step]).to_pylist()
         return [value.strip() for value in values]
 
     def texts(self, name: str) -> list[str]:
-        """The column without outer spaces, and with `\\n` line ends, in Unicode NFC."""
+        """The column without outer spaces, and with `\n` line ends, in Unicode NFC.
+
+        Args:
+            name: The column's name, as `find` or `require` returns it.
+        """
         cells = pc.ascii_trim(self.cells(name), " ")
         if "encoding" not in self.details or self.format.startswith(("json", "label")):
             cells = pc.replace_substring(pc.replace_substring(cells, "\r\n", "\n"), "\r", "\n")
         return list(map(_compose, cells.to_pylist()))
 
     def values(self, name: str) -> list[str]:
-        """A column of few distinct values, without outer spaces. Equal ones share their memory."""
+        """A column of few distinct values, without outer spaces. Equal ones share their memory.
+
+        Args:
+            name: The column's name, as `find` or `require` returns it.
+        """
         cells = self.cells(name)
         distinct = pc.unique(cells)
         names = np.array([_compose(value.strip()) for value in distinct.to_pylist()], dtype=object)
         return names[pc.index_in(cells, distinct).to_numpy()].tolist()
 
     def keys(self, name: str) -> list[str]:
-        """A column of identifiers. Where all are whole numbers, `12.0` is `12`."""
+        """A column of identifiers. Where all are whole numbers, `12.0` is `12`.
+
+        Args:
+            name: The column's name, as `find` or `require` returns it.
+        """
         cells = pc.utf8_trim_whitespace(self.cells(name))
         if pc.all(pc.match_substring_regex(cells, r"^(-?\d+(\.0)?)?$")).as_py():
             cells = pc.replace_substring(cells, ".0", "")
         return cells.to_pylist()
 
     def take(self, rows: NDArray[np.int64]) -> "Table":
+        """A table of some of the rows.
+
+        Args:
+            rows: Their positions, in the order wanted.
+        """
         data = [_picked(column, rows) for column in self.data]
         numbers = None if self.numbers is None else self.numbers[rows]
         return replace(self, data=data, places=self.places[rows], numbers=numbers)
 
     def without(self, rows: NDArray[np.int64], note: str) -> "Table":
-        """Drop these rows, and add `note` if there are any."""
+        """Drop these rows, and add `note` if there are any.
+
+        Args:
+            rows: The positions of the rows to drop.
+            note: A sentence for the report.
+        """
         return self.take(np.delete(np.arange(len(self)), rows)).noting(note) if len(rows) else self
 
     def rows_where(self, test: Callable[[str, pa.ChunkedArray], Any]) -> NDArray[np.int64]:
-        """The rows that pass in every column. Small columns go first, and rule most rows out."""
+        """The rows that pass in every column. Small columns go first, and rule most rows out.
+
+        Args:
+            test: Takes a column's name and cells, and returns a boolean for each cell.
+        """
         columns = zip(self.names, self.data, strict=True)
         rows = np.arange(len(self))
         for name, column in sorted(columns, key=lambda pair: getattr(pair[1], "nbytes", 0)):

@@ -52,7 +52,12 @@ class Results(Record):
     _folder: Path | None = PrivateAttr(default=None)
 
     def attach(self, tables: Tables | None = None, folder: Path | None = None) -> None:
-        """Give the record its tables of rows and predictions, or the folder it is stored in."""
+        """Give the record its tables of rows and predictions, or the folder it is stored in.
+
+        Args:
+            tables: Arrow tables by dataset and classifier. None for the classifier means the rows.
+            folder: The run's folder.
+        """
         self._tables.update(tables or {})
         self._folder = folder or self._folder
 
@@ -69,7 +74,11 @@ class Results(Record):
         return int(any(not c.passed for data in self.datasets for c in data.diagnostics.checks))
 
     def dataset(self, name: str | None = None) -> DatasetResult:
-        """The dataset of this name, or the only one."""
+        """The results on one dataset.
+
+        Args:
+            name: The dataset's name. It may be left out if the run has only one.
+        """
         by_name = {data.name: data for data in self.datasets}
         if name is None and len(by_name) == 1:
             return self.datasets[0]
@@ -83,6 +92,10 @@ class Results(Record):
         Rows have `split`, `id`, `text`, `label` and, if any, `group`, `fold` and `column_<name>`.
         Predictions have `split`, `train_size`, `seed`, `id`, `label`, `prediction` and, if any,
         `p_<label>`. Within a split, size and seed they are in the rows' order.
+
+        Args:
+            dataset: The dataset's name. It may be left out if the run has only one.
+            classifier: The classifier's name, or None for the rows.
         """
         name = self.dataset(dataset).name
         if (name, classifier) not in self._tables:
@@ -91,11 +104,20 @@ class Results(Record):
         return self._tables[name, classifier]
 
     def rows(self, dataset: str | None = None) -> pd.DataFrame:
-        """Every row of every split, with its id."""
+        """Every row of every split, with its id.
+
+        Args:
+            dataset: The dataset's name. It may be left out if the run has only one.
+        """
         return self.table(dataset).to_pandas()
 
     def predictions(self, classifier: str, dataset: str | None = None) -> pd.DataFrame:
-        """A classifier's answer for every row, split, train size and seed."""
+        """A classifier's prediction for every row, split, train size and seed.
+
+        Args:
+            classifier: The classifier's name in the suite.
+            dataset: The dataset's name. It may be left out if the run has only one.
+        """
         return self.table(dataset, classifier).to_pandas()
 
     def metric_records(self) -> list[dict[str, Any]]:
