@@ -120,7 +120,7 @@ class Table:
         return [value.strip() for value in values]
 
     def texts(self, name: str) -> list[str]:
-        """The column without outer spaces, and with `\n` line ends, in Unicode NFC.
+        """The column without outer spaces, and with `\\n` line ends, in Unicode NFC.
 
         Args:
             name: The column's name, as `find` or `require` returns it.
