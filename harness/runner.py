@@ -46,8 +46,7 @@ def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Result
         for name, model in models.items():
             if not model.failure:
                 tables[experiment.name, name] = predictions_table(experiment.dataset, rows, model)
-        note = session.progress.note
-        datasets.append(analysis.analyse(experiment, models, suite.registry, session.cache, note))
+        datasets.append(analysis.analyse(experiment, models, session.cache, session.progress.note))
 
     results = Results(
         name=suite.name,

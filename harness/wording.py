@@ -1,20 +1,12 @@
 """The phrases and number formats that errors, verdicts, findings and reporters share."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from .support.escaping import printable
 
-
-class EstimateLike(Protocol):
-    """A value with its 95% confidence interval, such as a `harness.results.Estimate`."""
-
-    @property
-    def value(self) -> float | None: ...
-    @property
-    def low(self) -> float | None: ...
-    @property
-    def high(self) -> float | None: ...
+if TYPE_CHECKING:
+    from .results import Estimate
 
 
 def counted(amount: int, noun: str, nouns: str = "") -> str:
@@ -92,7 +84,7 @@ def percent(share: float | None, digits: int | None = None) -> str:
     return f"{share:.{digits or 0}%}"
 
 
-def interval(estimate: EstimateLike, digits: int = 4, signed: bool = False) -> str:
+def interval(estimate: "Estimate", digits: int = 4, signed: bool = False) -> str:
     """`95% interval 0.8161 to 0.8542` or `no interval`, for a sentence.
 
     Args:
@@ -106,7 +98,7 @@ def interval(estimate: EstimateLike, digits: int = 4, signed: bool = False) -> s
     return f"95% interval {low} to {high}"
 
 
-def with_interval(estimate: EstimateLike, digits: int = 4, signed: bool = False) -> str:
+def with_interval(estimate: "Estimate", digits: int = 4, signed: bool = False) -> str:
     """`0.8361 (95% interval 0.8161 to 0.8542)`, or the value alone if it has no interval.
 
     Args:
@@ -118,7 +110,7 @@ def with_interval(estimate: EstimateLike, digits: int = 4, signed: bool = False)
     return value if estimate.low is None else f"{value} ({interval(estimate, digits, signed)})"
 
 
-def bounds(estimate: EstimateLike, digits: int = 4, signed: bool = False) -> str:
+def bounds(estimate: "Estimate", digits: int = 4, signed: bool = False) -> str:
     """`[0.8161, 0.8542]`, for a table. Empty if there is no interval.
 
     Args:

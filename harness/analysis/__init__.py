@@ -7,7 +7,6 @@ from ..results import DatasetResult
 from ..suite.answers import Models
 from ..suite.diagnostics_schema import DiagnosticSettings
 from ..suite.experiment import Experiment
-from ..suite.registry import Registry
 from ..support.cache import Cache
 from ..support.digests import digest, source_digest
 from ..support.versions import library_version
@@ -17,11 +16,7 @@ TASKS = ("single_label",)
 
 
 def analyse(
-    experiment: Experiment,
-    models: Models,
-    registry: Registry,
-    cache: Cache | None,
-    note: Callable[[str], None],
+    experiment: Experiment, models: Models, cache: Cache | None, note: Callable[[str], None]
 ) -> DatasetResult:
     def compute() -> bytes:
         # An unchanged run imports neither the statistics nor SciPy.
@@ -30,7 +25,7 @@ def analyse(
         note(f"Scoring {experiment.name}")
         return dataset_result(experiment, models).model_dump_json().encode()
 
-    key = cache and _key(experiment, models, registry)
+    key = cache and _key(experiment, models)
     stored = cache.remember("analyses", key, compute) if cache and key else compute()
     result = DatasetResult.model_validate_json(stored)
     # Timings differ between runs with the same answers, so a cached record gets this run's.
@@ -38,13 +33,13 @@ def analyse(
     return result.model_copy(update={"classifiers": timed})
 
 
-def _key(experiment: Experiment, models: Models, registry: Registry) -> str | None:
+def _key(experiment: Experiment, models: Models) -> str | None:
     """None where a metric does not declare what its code depends on."""
     settings, dataset = experiment.settings, experiment.dataset
     checks = [c for c in settings.checks if c.applies_to(experiment.name) and not c.behaviour]
     checked = [experiment.metric(check.metric) for check in checks if check.metric]
     metrics = [bound.metric for bound in (*experiment.metrics, *checked)]
-    sources = [registry.sources("metrics", metric.name) for metric in metrics]
+    sources = [experiment.registry.sources("metrics", metric.name) for metric in metrics]
     if None in sources or any(metric.fingerprint is None for metric in metrics):
         return None
     return digest(

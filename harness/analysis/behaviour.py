@@ -1,6 +1,7 @@
 """Grades the classifiers' predictions on the behavioural tests."""
 
 from dataclasses import dataclass
+from os.path import commonprefix
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,11 +53,6 @@ def summarise(test: Graded, labels: tuple[str, ...]) -> BehaviourTest:
     )
 
 
-def _first_change(original: str, text: str) -> int:
-    places = (at for at, (old, new) in enumerate(zip(original, text, strict=False)) if old != new)
-    return next(places, min(len(original), len(text)))
-
-
 def _score(test: Graded, classifier: str, labels: tuple[str, ...]) -> BehaviourScore:
     failed = test.failed(classifier)
     expected, predicted = test.answers[classifier]
@@ -64,7 +60,7 @@ def _score(test: Graded, classifier: str, labels: tuple[str, ...]) -> BehaviourS
     for row in some(np.flatnonzero(failed)):
         text, original, change = test.probe.texts[row], None, 0
         if test.originals is not None:
-            change = _first_change(test.originals[row], text)
+            change = len(commonprefix([test.originals[row], text]))  # noqa: RUF071
             original = excerpt(test.originals[row], change)
         examples.append(
             BehaviourFailure(

@@ -4,6 +4,7 @@ import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -72,15 +73,9 @@ def _cell(text: str) -> str:
 
 
 def _token_table(explanation: "Explanation") -> str:
-    tokens = [_cell(token) for token in explanation.tokens]
-    heading = printable(explanation.method)
-    width = max(map(len, [heading, *tokens]))
-    names = [printable(name).rjust(8) for name in ("score", *explanation.trace)]
-    lines = ["  ".join([heading.ljust(width), *names])]
-    for token, score, *trace in zip(
-        tokens, explanation.scores, *explanation.trace.values(), strict=False
-    ):
-        values = [f"{score:+z.3f}", *(f"{value:z.3f}" for value in trace)]
-        cells = (value.rjust(len(name)) for value, name in zip(values, names, strict=True))
-        lines.append("  ".join([token.ljust(width), *cells]))
-    return "\n".join(f"    {line}" for line in lines)
+    import pandas as pd
+
+    columns = {"score": explanation.scores, **explanation.trace}
+    table = pd.DataFrame(columns, index=list(map(_cell, explanation.tokens)))
+    shown = table.rename_axis(columns=explanation.method).to_string(float_format="{:z.3f}".format)
+    return indent(printable(shown), "    ")

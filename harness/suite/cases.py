@@ -1,6 +1,5 @@
 """Texts with expected labels: inline, from a file or bundled, with their templates filled."""
 
-import csv
 import itertools
 import math
 import re
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 from ..contract.dataset import Dataset
 from ..contract.labels import label_key
-from ..support.errors import UserError, listing, nearest
+from ..support.errors import UserError, listing, nearest, require_known
 from .diagnostics_schema import BehaviourSettings
 
 MAX_CASES = 100_000
@@ -43,20 +42,12 @@ def load_cases(name: str, rule: BehaviourSettings, dataset: Dataset) -> list[Cas
 
 def _read_cases(name: str, rule: BehaviourSettings) -> Iterator[Case]:
     if rule.cases:
-        yield from (Case("", case.text, case.label) for case in rule.cases)
-    elif rule.file:
-        yield from _read_file(rule.file)
-    else:
-        sets, wanted = bundled_sets(), rule.bundled or name
-        if wanted not in sets:
-            raise UserError(f"there is no bundled set {wanted!r}. {nearest(wanted, sets)}")
-        with sets[wanted].open(encoding="utf-8", newline="") as file:
-            yield from (Case(r["test"], r["text"], r["label"]) for r in csv.DictReader(file))
-
-
-def _read_file(path: Path) -> Iterator[Case]:
+        return (Case("", case.text, case.label) for case in rule.cases)
+    if rule.file is None:
+        require_known([rule.bundled or name], bundled_sets(), "there is no bundled set")
     from ..reading import read_table
 
+    path = rule.file or bundled_sets()[rule.bundled or name]
     table = read_table(path, wanted=("text", "label"))
     texts = table.texts(table.require("text", "file"))
     labels = table.values(table.require("label", "file"))

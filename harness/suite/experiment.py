@@ -7,7 +7,7 @@ from typing import Any
 
 from ..contract.dataset import Dataset
 from ..contract.labels import LabelMap
-from ..contract.metric import BoundMetric, Metric
+from ..contract.metric import BoundMetric
 from ..contract.options import Options
 from ..contract.plugin import ClassifierPlugin, Traits
 from ..contract.truth import Truth
@@ -15,6 +15,7 @@ from ..support.errors import UserError, calling_plugin, require_known, under
 from .datasets import load_datasets
 from .loading import ClassifierEntry, Suite
 from .probes import Probe, plan_probes
+from .registry import Registry
 from .schema import Settings
 from .validation import bind_metrics, validate_on_dataset, validate_references
 
@@ -42,20 +43,22 @@ class Experiment:
     plugin: str
     dataset: Dataset
     settings: Settings
-    available_metrics: Mapping[str, Metric]
-    probes: Sequence[Probe] = ()
+    registry: Registry
     candidates: Mapping[str, list[Candidate]] = field(default_factory=dict)
     """By classifier: one candidate, or one for each trial of a sweep."""
 
     @cached_property
     def splits(self) -> list[str]:
         """The splits to predict."""
-        return _chosen_splits(self.dataset, self.settings)
+        wanted = self.settings.splits or self.dataset.splits
+        return [split for split in self.dataset.splits if split in wanted]
 
     @cached_property
     def scored(self) -> list[str]:
         """The labelled splits to score: the headline first and train last."""
-        return _scored_splits(self.dataset, self.settings)
+        place = {"test": 0, "dev": 1, "train": 3}
+        labelled = [name for name in self.splits if self.dataset.splits[name].labels]
+        return sorted(labelled, key=lambda name: place.get(name, 2))
 
     @property
     def headline(self) -> str | None:
@@ -71,10 +74,14 @@ class Experiment:
     @cached_property
     def metrics(self) -> list[BoundMetric]:
         """The suite's metrics. The first is the primary metric, which ranks the classifiers."""
-        return bind_metrics(self.settings.metrics, self.available_metrics, self.dataset)
+        return bind_metrics(self.settings.metrics, self.registry.metrics, self.dataset)
+
+    @cached_property
+    def probes(self) -> list[Probe]:
+        return plan_probes(self.settings, self.name, self.dataset, self.headline, self.registry)
 
     def metric(self, name: str) -> BoundMetric:
-        return bind_metrics([name], self.available_metrics, self.dataset)[0]
+        return bind_metrics([name], self.registry.metrics, self.dataset)[0]
 
 
 def load_experiments(suite: Suite) -> list[Experiment]:
@@ -83,34 +90,22 @@ def load_experiments(suite: Suite) -> list[Experiment]:
     known = [split for dataset in datasets.values() for split in dataset.splits]
     require_known(settings.splits, known, "splits: there is no split")
     validate_references(settings)
-    experiments = []
-    for name, dataset in datasets.items():
-        headline = next(iter(_scored_splits(dataset, settings)), None)
-        probes = plan_probes(settings, name, dataset, headline, suite.registry)
-        validate_on_dataset(settings, name, dataset, probes, suite.registry.metrics)
-        if suite.classifiers_for(name):
-            experiments.append(_experiment(suite, name, dataset, probes))
-    return experiments
+    experiments = [_experiment(suite, name, dataset) for name, dataset in datasets.items()]
+    for each in experiments:
+        if each.candidates and not each.splits:
+            splits = ", ".join(each.dataset.splits)
+            raise UserError(f"splits: {each.name} has none of them, only {splits}.")
+        validate_on_dataset(settings, each.name, each.dataset, each.probes, suite.registry.metrics)
+    return [each for each in experiments if each.candidates]
 
 
-def _chosen_splits(dataset: Dataset, settings: Settings) -> list[str]:
-    return [split for split in dataset.splits if split in (settings.splits or dataset.splits)]
-
-
-def _scored_splits(dataset: Dataset, settings: Settings) -> list[str]:
-    place = {"test": 0, "dev": 1, "train": 3}
-    labelled = [name for name in _chosen_splits(dataset, settings) if dataset.splits[name].labels]
-    return sorted(labelled, key=lambda name: place.get(name, 2))
-
-
-def _experiment(suite: Suite, name: str, dataset: Dataset, probes: list[Probe]) -> Experiment:
+def _experiment(suite: Suite, name: str, dataset: Dataset) -> Experiment:
     settings, registry = suite.settings, suite.registry
     try:
-        bind_metrics(settings.metrics, registry.metrics, dataset)
+        if suite.classifiers_for(name):
+            bind_metrics(settings.metrics, registry.metrics, dataset)
     except UserError as error:
         raise UserError(f"metrics, for {name}: {error}{registry.broken_note()}") from None
-    if not _chosen_splits(dataset, settings):
-        raise UserError(f"splits: {name} has none of them, only {', '.join(dataset.splits)}.")
     candidates, notes = {}, list(dataset.notes)
     where = f", on {name}" if len(suite.datasets) > 1 else ""
     for entry in suite.classifiers_for(name):
@@ -122,7 +117,7 @@ def _experiment(suite: Suite, name: str, dataset: Dataset, probes: list[Probe]) 
             ]
     dataset = replace(dataset, notes=tuple(dict.fromkeys(notes)))
     plugin = suite.datasets[name].plugin.name
-    return Experiment(name, plugin, dataset, settings, registry.metrics, probes, candidates)
+    return Experiment(name, plugin, dataset, settings, registry, candidates)
 
 
 def _texts_of(sources: list[Any] | None, dataset: Dataset, notes: list[str]) -> list[str] | None:

@@ -64,14 +64,10 @@ def length_tails(texts: Sequence[str], share: float) -> Iterator[tuple[str, str,
 
     Lengths are in characters, since not every script puts spaces between words.
     """
-    lengths = _as_array(map(len, texts))
+    lengths = np.fromiter(map(len, texts), np.int64)
     low, high = np.quantile(lengths, [share, 1 - share], method="nearest")
     yield "short", f"texts of at most {low:,} characters", np.flatnonzero(lengths <= low)
     yield "long", f"texts of at least {high:,} characters", np.flatnonzero(lengths >= high)
-
-
-def _as_array(values: Iterable[int]) -> Codes:
-    return np.fromiter(values, np.int64)
 
 
 def rows_matching(texts: "pa.Array", pattern: str, ignore_case: bool = False) -> Codes:
@@ -130,12 +126,12 @@ def _conditions(rule: SliceSettings, split: Split) -> Iterator[tuple[str, NDArra
     )
     for unit, low, high, counts in ranges:
         if low is not None and high is not None:
-            lengths = _as_array(counts)
+            lengths = np.fromiter(counts, np.int64)
             yield f"of {low:,} to {high:,} {unit}", (low <= lengths) & (lengths <= high)
         elif low is not None:
-            yield f"of at least {low:,} {unit}", _as_array(counts) >= low
+            yield f"of at least {low:,} {unit}", np.fromiter(counts, np.int64) >= low
         elif high is not None:
-            yield f"of at most {high:,} {unit}", _as_array(counts) <= high
+            yield f"of at most {high:,} {unit}", np.fromiter(counts, np.int64) <= high
     if rule.column and rule.value:
         keys = set(map(label_key, rule.value))
         matches = np.zeros(len(split), bool)

@@ -1,17 +1,21 @@
 """The closing summary on stdout."""
 
+import rich.table
 from rich.console import Console
-from rich.table import Column, Table
 from rich.text import Text
 
 import harness
-from harness.results import DatasetComparison, DatasetResult, RunComparison
-from harness.wording import bounds, counted, number, one_line
+from harness.results import DatasetComparison, DatasetResult, Results, RunComparison
+from harness.wording import counted, one_line
 
+from .content import scores
+from .content.comparison import change_table
 from .content.diagnostics import SERIOUS
-from .formatting import check_summary, count
+from .document import Cell, Table
+from .formatting import check_summary
 
-FURTHER_METRICS = 3
+TAG_STYLES = {"regressed": "red", "improved": "green"}
+MAX_METRICS = 4
 MAX_FINDINGS = 3
 MAX_EXAMPLES = 3
 
@@ -21,10 +25,23 @@ def _text(text: str, style: str = "") -> Text:
     return Text(one_line(text), style)
 
 
-def _table(*headings: str) -> Table:
-    first, *rest = map(_text, headings)
-    columns = [Column(first, overflow="fold"), *(Column(h, justify="right") for h in rest)]
-    return Table(*columns, box=None, padding=(0, 1), header_style="dim")
+def _print_table(console: Console, heading: str, table: Table, intervals: int) -> None:
+    """Only the column `intervals` has room for its cells' details."""
+    shown = rich.table.Table(box=None, padding=(0, 1), header_style="dim")
+    for name, side in zip(table.head, table.alignments, strict=True):
+        shown.add_column(_text(name), justify="right" if side == "r" else "left", overflow="fold")
+    for row in table.rows:
+        shown.add_row(*(_cell(cell, column == intervals) for column, cell in enumerate(row)))
+    console.print("", _text(heading, "bold"), shown, sep="\n")
+
+
+def _cell(cell: Cell | str, with_detail: bool) -> Text:
+    if isinstance(cell, str):
+        return _text(cell)
+    parts = [_text(cell.text, "bold" if cell.strong else "")]
+    parts += [_text(cell.detail, "dim")] if with_detail else []
+    parts += [_text(tag, TAG_STYLES.get(tag, "cyan")) for tag in cell.tags]
+    return Text(" ").join(filter(None, parts))
 
 
 def _console() -> Console:
@@ -36,31 +53,18 @@ def write(results: harness.Results, destination: harness.Destination) -> None:
     console = _console()
     for data in results.datasets:
         if data.headline:
-            _leaderboard(console, data, data.headline)
+            _leaderboard(console, results, data, data.headline)
         _problems(console, data)
     page = destination.folder / "report.html"
     console.line()
     console.print(_text(f"Report: {page if page.exists() else destination.folder}"), soft_wrap=True)
 
 
-def _leaderboard(console: Console, data: DatasetResult, split: str) -> None:
-    ranking, (first, *others) = data.rankings[split], data.metrics
-    others = others[: FURTHER_METRICS if console.width >= 100 else 1]
-    table = _table("classifier", first, "95% interval", *others, "")
-    for name in ranking.order:
-        scores = data.classifier(name).splits[split].scores
-        standing = "leads" if name == ranking.leader else "tied" if name in ranking.tied else ""
-        style = "bold" if name == ranking.leader else ""
-        table.add_row(
-            _text(name, style),
-            Text(number(scores[first].value), style),
-            Text(bounds(scores[first]), "dim"),
-            *(number(scores[metric].value) for metric in others),
-            "unverified" if name in ranking.unverified else standing,
-        )
+def _leaderboard(console: Console, results: Results, data: DatasetResult, split: str) -> None:
+    metrics = data.metrics[: MAX_METRICS if console.width >= 100 else 2]
     heading = f"{data.name}, {split}: {counted(data.splits[split].rows, 'row')}"
-    console.print("", _text(heading, "bold"), table, "", sep="\n")
-    console.print(_text(" ".join(ranking.verdict)))
+    _print_table(console, heading, scores.leaderboard(results, data, split, metrics), intervals=1)
+    console.print("", _text(" ".join(data.rankings[split].verdict)), sep="\n")
 
 
 def _problems(console: Console, data: DatasetResult) -> None:
@@ -87,21 +91,8 @@ def write_comparison(comparison: RunComparison, destination: harness.Destination
 
 
 def _changes(console: Console, data: DatasetComparison) -> None:
-    table = _table("classifier", "base", "new", "difference", "broken", "fixed", "outcome")
-    for change in data.classifiers:
-        main = change.differences[0]
-        difference = main.difference
-        table.add_row(
-            _text(change.name),
-            number(main.base),
-            number(main.new),
-            Text(f"{number(difference.value, signed=True)} {bounds(difference, signed=True)}"),
-            count(change.broken.count),
-            count(change.fixed.count),
-            Text(change.outcome, {"regressed": "red", "improved": "green"}.get(change.outcome, "")),
-        )
     heading = f"{data.name}, {data.split}: {data.metric} on {counted(data.rows, 'row')}"
-    console.print("", _text(heading, "bold"), table, sep="\n")
+    _print_table(console, heading, change_table(data), intervals=4)
     for name, reason in data.failed.items():
         console.print(_text(f"FAILED {name}: {reason}", "red"))
     for change in data.classifiers:

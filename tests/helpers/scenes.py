@@ -13,7 +13,6 @@ from harness.results import Failure
 from harness.suite.answers import Answers
 from harness.suite.experiment import Candidate, Experiment
 from harness.suite.loading import ClassifierEntry
-from harness.suite.probes import plan_probes
 from harness.suite.registry import Registry
 from harness.suite.schema import CommonOptions, Settings
 from harness.suite.validation import validate_on_dataset, validate_references
@@ -61,8 +60,7 @@ def settings_of(classifiers=("old", "new"), **tables):
 
 def experiment_of(dataset, metrics=("accuracy",), **tables):
     settings = settings_of(metrics=metrics, **tables)
-    probes = plan_probes(settings, "data", dataset, "test", registry())
-    return Experiment("data", "files", dataset, settings, registry().metrics, probes)
+    return Experiment("data", "files", dataset, settings, registry())
 
 
 def analysed(dataset, models=None, failed=(), metrics=("accuracy",), **tables):

@@ -1,5 +1,6 @@
 """The data audit: what about the rows themselves could mislead."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -24,31 +25,26 @@ def audit_data(
     conflicts, conflict_examples = duplicates.conflicts()
     suspects, suspect_models = find_suspects(experiment, models, exposures)
     empty = {name: int(duplicates.blank[rows].sum()) for name, rows in duplicates.splits.items()}
-    truncated = {name: _not_zero(dict(m.truncated)) for name, m in models.items()}
+    # A Counter's unary plus drops the zeros.
+    truncated = {name: +Counter(m.truncated) for name, m in models.items()}
     return Audit(
         shifts=balance_shifts(experiment.truths),
         overlaps=duplicates.overlaps(),
         clean=list(_clean_scores(experiment, models, duplicates, exposures)),
         conflicts=conflicts,
         conflict_examples=conflict_examples,
-        empty=_not_zero(empty),
-        cut_off=_not_zero(_cut_off(duplicates)),
+        empty=+Counter(empty),
+        cut_off=+Counter(_cut_off(duplicates)),
         truncated={name: counts for name, counts in truncated.items() if counts},
         suspects=suspects,
         suspect_models=suspect_models,
     )
 
 
-def _not_zero(counts: dict[str, int]) -> dict[str, int]:
-    return {name: count for name, count in counts.items() if count}
-
-
 def balance_shifts(truths: Mapping[str, Truth]) -> list[BalanceShift]:
     """Each labelled split's class shares against train's."""
-    others = {
-        name: truth for name, truth in truths.items() if name != "train" and "train" in truths
-    }
-    return [_shift(name, truths["train"], truth, len(others)) for name, truth in others.items()]
+    others = [name for name in truths if name != "train"] if "train" in truths else []
+    return [_shift(name, truths["train"], truths[name], len(others)) for name in others]
 
 
 def _shift(split: str, train: Truth, truth: Truth, tests: int) -> BalanceShift:
@@ -91,10 +87,8 @@ def _design_effect(truth: Truth) -> float:
 def _cut_off(duplicates: Duplicates) -> dict[str, int]:
     """Texts cut at a limit pile up at the greatest length, or just under it once trimmed."""
     lengths = np.fromiter(map(len, duplicates.texts), np.int64, len(duplicates.texts))
-    used = np.zeros(len(lengths), bool)
-    for numbers in duplicates.splits.values():
-        used[numbers] = True
-    known = lengths[used]
+    # The splits' texts are numbered before those of `trained_on`.
+    known = lengths[: 1 + max(numbers.max() for numbers in duplicates.splits.values())]
     limit = known.max()
     shorter = known[known < limit - 1]
     if limit < SHORTEST_LIMIT or np.count_nonzero(np.bincount(shorter)) < LENGTHS_COMPARED:

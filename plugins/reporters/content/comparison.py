@@ -26,14 +26,14 @@ def _dataset(data: DatasetComparison, examples: int) -> Section:
         f"{data.name}: {counted(data.rows, 'row')} of {data.split}",
         [
             Bullets([f"{name} failed in the new run: {why}" for name, why in data.failed.items()]),
-            _changes(data),
+            change_table(data),
             Facts(unpaired),
             *(_classifier(change, examples) for change in changed),
         ],
     )
 
 
-def _changes(data: DatasetComparison) -> Table:
+def change_table(data: DatasetComparison) -> Table:
     rows: list[Row] = [
         [
             change.name,
