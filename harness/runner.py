@@ -26,7 +26,7 @@ Plan = dict[str, tuple[Choice, list[PlannedJob]]]
 
 def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Results:
     check_folder(out)
-    experiments = load_experiments(suite)
+    experiments = load_experiments(suite, session.traits_of)
     planners = [Planner(e, suite, session.cache, session.scratch) for e in experiments]
     for planner in planners:
         planner.experiment.dataset.task.require(analysis.TASKS, "The analysis")

@@ -18,10 +18,10 @@ import numpy as np
 from .contract.classifier import Classifier
 from .contract.context import Context
 from .contract.dataset import Dataset, Split
-from .contract.imports import keep_modules_of
+from .contract.imports import keep_importable
 from .contract.labels import LabelMap
 from .contract.predicted import Predicted
-from .contract.references import homes_in
+from .contract.references import references_in
 from .suite.experiment import traits_of
 from .suite.loading import ClassifierEntry, classifier_entry
 from .suite.registry import Registry
@@ -46,7 +46,8 @@ ODD_TEXTS = ["", " ", "这部电影很好看", "ужасный фильм", "ห
 
 def _entry(plugin: str, options: dict[str, Any]) -> ClassifierEntry:
     entry = classifier_entry(plugin, options, Registry.load(), Path.cwd())
-    keep_modules_of(homes_in(entry.trials))
+    for reference in references_in(entry.trials):
+        keep_importable(reference.folders)
     return entry
 
 

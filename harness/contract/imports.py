@@ -1,9 +1,12 @@
-"""Imports the user's own code, so that two folders can each have a `utils.py` of their own."""
+"""Imports the user's own files, each with the modules that lie beside it.
+
+Classifiers are kept apart by their worker processes. This serves the code that must share one:
+the plugin files of the main process, and a model with a preprocessing step from another folder.
+"""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -11,18 +14,20 @@ from types import ModuleType
 from ..support.digests import digest
 
 Modules = dict[str, ModuleType]
-LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+_undo = ExitStack()
+_first: list[Path] = []
+# What was imported from each list of folders, while those are not on the path.
+_set_aside: dict[tuple[Path, ...], Modules] = {}
 
 
-def import_file(path: Path) -> ModuleType:
-    """Import a file, once for each content."""
+def import_file(path: Path, name: str | None = None) -> ModuleType:
+    """Import a file, once for each content, and as `name` if that is given."""
     source = path.read_bytes()
-    name = f"{path.stem}_{digest(str(path), source)[:8]}"
+    name = name or f"{path.stem}_{digest(str(path), source)[:8]}"
     if name not in sys.modules:
-        module = ModuleType(name)
+        module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
-        sys.modules[name] = module
-        _imports.files.add(name)
+        _undo.callback(sys.modules.pop, name, None)
         try:
             # Not through importlib: its bytecode cache misses an edit made within the second.
             exec(compile(source, path, "exec"), vars(module))
@@ -32,128 +37,83 @@ def import_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
+def put_first(folders: Sequence[Path]) -> Modules:
+    """Make `import` look in these folders first, as in a script's. Returns what they shadow."""
+    _first[:0] = folders
+    sys.path[:0] = map(str, folders)
+    return _take_modules(folders)
+
+
 @contextmanager
-def modules_of(folders: Iterable[Path]) -> Iterator[None]:
-    """Within it, `import` looks in these folders first, as it does in a script's. The last wins."""
-    earlier = _imports.folders, _imports.first
-    _imports.switch(folders, first=True)
+def importing_from(folders: Sequence[Path]) -> Iterator[None]:
+    """As `put_first`, until the block ends."""
+    if not folders or _first[: len(folders)] == list(folders):
+        yield
+        return
+    shadowed = put_first(folders)
+    sys.modules.update(_set_aside.get(tuple(folders), {}))
     try:
         yield
     finally:
-        _imports.switch(*earlier)
+        _set_aside[tuple(folders)] = _take_modules(folders)
+        sys.modules.update(shadowed)
+        del _first[: len(folders)]
+        for entry in set(map(str, folders)).intersection(sys.path):
+            sys.path.remove(entry)
 
 
-def keep_modules_of(folders: Iterable[Path]) -> None:
+def keep_importable(folders: Sequence[Path]) -> None:
     """For code that this process may call at any time. Its folders cannot shadow a library."""
-    _imports.switch(folders, first=False)
+    if new := [folder for folder in folders if str(folder) not in sys.path]:
+        sys.path += map(str, new)
+        _undo.callback(_drop, new)
+    for name, module in _set_aside.get(tuple(folders), {}).items():
+        if name not in sys.modules and name not in sys.stdlib_module_names:
+            sys.modules[name] = module
+            _undo.callback(sys.modules.pop, name, None)
 
 
 def forget_modules() -> None:
-    """Gives the caller its own modules back. The next run meets the files as they then are."""
-    _imports.switch((), first=False)
-    _imports.homes.clear()
-    while _imports.files:
-        sys.modules.pop(_imports.files.pop(), None)
+    """Undo this module's imports, so that the next run reads the files as they then are."""
+    _undo.close()
+    _set_aside.clear()
 
 
-def kept_modules() -> list[ModuleType]:
-    """What the files of the kept folders have imported from beside them."""
-    names = (name for folder in _imports.folders for name in _imports.homes[folder].modules)
-    return [sys.modules[name] for name in names if name in sys.modules]
+@contextmanager
+def fresh_modules() -> Iterator[None]:
+    """Forgets what was imported before the block, and what was within it if it fails."""
+    forget_modules()
+    try:
+        yield
+    except BaseException:
+        forget_modules()
+        raise
 
 
-@dataclass
-class _Home:
-    """What a folder has brought in, which is set aside while the folder is not in use."""
-
-    folder: Path
-    entries: list[str] = field(default_factory=list)
-    """Those that its code added to the path."""
-    modules: Modules = field(default_factory=dict)
-
-    def enter(self, first: bool) -> Callable[[], None]:
-        """Returns the function that leaves it again."""
-        offered = {path.stem for path in self.folder.glob("*")}.intersection(sys.modules)
-        rivals = set(filter(self._has_own, offered))
-        if first:
-            # Even one that the caller took from this folder: it may have been edited since.
-            hidden = _take(rivals | (self.modules.keys() & sys.modules.keys()))
-        else:
-            hidden = _take({name for name in rivals if _place_of(name) != self.folder})
-        loaded, path = set(sys.modules), list(sys.path)
-        own = [*self.entries, str(self.folder)]
-        sys.path[:] = [*own, *path] if first else [*path, *own]
-        sys.modules.update({n: m for n, m in self.modules.items() if _top(n) not in loaded})
-
-        def leave() -> None:
-            added = [entry for entry in sys.path if entry not in path and entry not in own]
-            new = sys.modules.keys() - loaded
-            if first:
-                self.entries += [entry for entry in added if not _is_library(Path(entry))]
-                places = {self.folder, *(Path(entry).resolve() for entry in self.entries)}
-                self.modules = _take({n for n in new if _is_imported(n) and _place_of(n) in places})
-            else:  # The caller's code has run too, and keeps what it brought in.
-                _take(new.intersection(self.modules))
-            sys.modules.update(hidden)
-            others = list(sys.path if first else reversed(sys.path))
-            for entry in (*own, *(entry for entry in added if entry in self.entries)):
-                with suppress(ValueError):
-                    others.remove(entry)
-            sys.path[:] = others if first else reversed(others)
-
-        return leave
-
-    def _has_own(self, name: str) -> bool:
-        """Whether it has a module of this name, and the loaded one is the user's too."""
-        place, own = _place_of(name), PathFinder.find_spec(name, [str(self.folder)])
-        if own is None or place is None or _is_library(place) or name == __package__:
-            return False
-        # A plain folder, such as one of data, gives way to a real package.
-        real = own.has_location or not getattr(sys.modules[name], "__file__", None)
-        return real and _is_imported(name) and name not in sys.stdlib_module_names
+def _drop(folders: list[Path]) -> None:
+    for name, module in _take_modules(folders).items():
+        if not any(_lies_in(module, folder) for folder in folders):
+            sys.modules[name] = module
+    sys.path[:] = [entry for entry in sys.path if Path(entry) not in folders]
 
 
-@dataclass
-class _Imports:
-    folders: tuple[Path, ...] = ()
-    first: bool = False
-    homes: dict[Path, _Home] = field(default_factory=dict)
-    files: set[str] = field(default_factory=set)
-    """The names of the modules that `import_file` made."""
-    entered: ExitStack = field(default_factory=ExitStack)
-
-    def switch(self, folders: Iterable[Path], first: bool) -> None:
-        self.entered.close()
-        self.folders, self.first = tuple(dict.fromkeys(map(Path.resolve, folders))), first
-        for folder in self.folders:
-            self.entered.callback(self.homes.setdefault(folder, _Home(folder)).enter(first))
+def _lies_in(module: ModuleType, folder: Path) -> bool:
+    place = Path(getattr(module, "__file__", None) or next(iter(module.__path__), ""))
+    top = module.__name__.partition(".")[0]
+    return place.is_relative_to(folder / top) or place == folder / f"{top}.py"
 
 
-_imports = _Imports()
+def _take_modules(folders: Sequence[Path]) -> Modules:
+    """Unload each module that has a namesake in one of the folders, with its submodules."""
+    names = {path.stem for folder in folders for path in folder.glob("*")}
+    tops = {name for name in names & sys.modules.keys() if _is_shadowed(name, folders)}
+    return {name: sys.modules.pop(name) for name in list(sys.modules) if name.split(".")[0] in tops}
 
 
-def _top(name: str) -> str:
-    return name.partition(".")[0]
-
-
-def _take(packages: set[str]) -> Modules:
-    """Removes these from the loaded modules, with all below them."""
-    names = [name for name in list(sys.modules) if _top(name) in packages]
-    return {name: sys.modules.pop(name) for name in names}
-
-
-def _is_imported(name: str) -> bool:
-    """A top-level module that `import` found, unlike a script or what `import_file` ran."""
-    spec = getattr(sys.modules[name], "__spec__", None)
-    return "." not in name and getattr(spec, "name", None) == name
-
-
-def _place_of(name: str) -> Path | None:
-    """The entry of the path that a loaded top-level module came from."""
-    module = sys.modules[name]
-    found = next(iter(getattr(module, "__path__", ())), getattr(module, "__file__", None))
-    return Path(found).parent.resolve() if found else None
-
-
-def _is_library(place: Path) -> bool:
-    return not LIBRARY_FOLDERS.isdisjoint(place.parts)
+def _is_shadowed(name: str, folders: Sequence[Path]) -> bool:
+    loaded = getattr(sys.modules[name], "__spec__", None)
+    found = PathFinder.find_spec(name, list(map(str, folders)))
+    if not loaded or not found or name in ("harness", "__main__"):
+        return False
+    # As in a script, a plain folder gives way to a package, and any file to a built-in module.
+    return loaded.origin is None or (loaded.has_location and found.has_location)

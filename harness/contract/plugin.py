@@ -58,6 +58,9 @@ class Traits:
     the weights' revision. An empty string means nothing can; None turns caching off."""
     libraries: tuple[str, ...] = ()
     """Distributions whose versions can change its predictions."""
+    stateless: bool = False
+    """It neither reads nor leaves state in modules, so its jobs may share a worker process with
+    others that say the same. Otherwise each fit has a fresh process."""
 
 
 @dataclass(frozen=True)

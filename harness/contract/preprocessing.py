@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import PlainValidator, ValidationInfo
 
 from ..support.errors import nearest
-from .imports import modules_of
+from .imports import importing_from
 from .references import Reference
 
 STEPS: dict[str, Callable[[str], str]] = {
@@ -35,13 +35,18 @@ Step = Annotated[str | Reference, PlainValidator(_parse_step)]
 
 
 def preprocess(texts: Sequence[str], steps: Sequence[str | Reference]) -> list[str]:
-    """Apply each step, a built-in's name or a function from text to text, in order."""
+    """Apply each step to every text, in order.
+
+    Args:
+        texts: The texts, which are left as they are.
+        steps: Each a built-in step's name, or a reference to a function from text to text.
+    """
     result = list(texts)
     for step in steps:
         if isinstance(step, str):
             result = list(map(STEPS[step], result))
             continue
-        with modules_of(step.homes):
+        with importing_from(step.folders):
             result = list(map(step.load(), result))
         if not all(isinstance(text, str) for text in result):
             raise TypeError(f"The preprocess step {step} must return a string for each text.")

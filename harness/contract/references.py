@@ -1,6 +1,6 @@
 """A suite's pointer to the user's own code: `file.py:name` or `package.module:name`."""
 
-import importlib.util
+import importlib
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,34 +11,53 @@ from typing import Any
 from pydantic import BaseModel, ValidationInfo
 from pydantic_core import CoreSchema, core_schema
 
-from ..support.digests import digest
 from ..support.errors import UserError, nearest
-from .imports import import_file, modules_of
+from ..support.sources import LIBRARY_FOLDERS, find_module, own_sources
+from .imports import import_file, importing_from
 from .options import beside_suite, existing_path
 
 
 @dataclass(frozen=True)
 class Reference:
-    """An option's type for a Python object. From the Python API it may hold the object itself."""
+    """An option's type for a Python object. From the Python API it may hold the object itself.
+
+    Args:
+        source: The file or the module that defines it, or None for an object given as it is.
+        name: The attribute's name, which may be dotted.
+        live: The object, where `source` is None.
+        folder: The suite's folder.
+    """
 
     source: Path | str | None
     name: str
     live: Any = None
-    code: str = ""
-    """The digest of the file that defines it. A `Path` speaks for itself in a cache key."""
     folder: Path | None = field(default=None, compare=False)
-    """The suite's."""
 
     @property
-    def homes(self) -> list[Path]:
+    def folders(self) -> list[Path]:
+        """Where its imports look first: in its own folder, and then in the suite's."""
         beside = self.source.parent if isinstance(self.source, Path) else None
-        return list(filter(None, (self.folder, beside)))
+        return list(dict.fromkeys(filter(None, (beside, self.folder))))
+
+    def sources(self) -> dict[str, Path]:
+        """By module name: the file that defines it, and the user's modules which that imports."""
+        if self.source is not None:
+            return own_sources(self.source, self.folders)
+        # An object is pickled by name if it can be, which says nothing of its code.
+        module = inspect.getmodule(self.live)
+        if module is None or module.__name__ == "__main__":
+            return {}
+        file = Path(getattr(module, "__file__", None) or "")
+        if not LIBRARY_FOLDERS.isdisjoint(file.parts):
+            return {module.__name__: file}
+        return own_sources(module.__name__, [])
 
     def load(self) -> Any:
+        """Import it. harness does so only in the classifier's own worker process."""
         if self.source is None:
             return self.live
         try:
-            with modules_of(self.homes):
+            with importing_from(self.folders):
                 if isinstance(self.source, Path):
                     module = import_file(self.source)
                 else:
@@ -58,30 +77,25 @@ class Reference:
 
     @classmethod
     def parse(cls, value: Any, info: ValidationInfo) -> "Reference":
+        """Validate an option's value, without importing anything.
+
+        Args:
+            value: `file.py:name`, `package.module:name`, or the object itself.
+            info: pydantic's, whose context holds the suite's folder.
+        """
         if isinstance(value, cls):
             return value
         if not isinstance(value, str):
-            # It is pickled by name if it can be, which says nothing of its code.
-            file = getattr(inspect.getmodule(value), "__file__", None)
-            name = getattr(value, "__name__", type(value).__name__)
-            return cls(
-                None, name, value, digest(Path(file)) if file and Path(file).is_file() else ""
-            )
+            return cls(None, getattr(value, "__name__", type(value).__name__), value)
         source, _, name = value.rpartition(":")
         if not source or not name:
             raise ValueError(f"expected 'file.py:name' or 'package.module:name', not {value!r}.")
         folder = beside_suite(Path(), info)
         if source.endswith(".py"):
             return cls(existing_path(Path(source), info), name, folder=folder)
-        try:
-            with modules_of([folder]):
-                spec = importlib.util.find_spec(source)
-        except Exception as error:
-            raise ValueError(f"cannot import {source}: {error!r}") from error
-        if spec is None:
+        if find_module(source, [folder]) is None:
             raise ValueError(f"no module {source!r} is installed or lies beside the suite.")
-        code = digest(Path(str(spec.origin))) if spec.has_location else ""
-        return cls(source, name, code=code, folder=folder)
+        return cls(source, name, folder=folder)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> CoreSchema:
@@ -118,6 +132,5 @@ def paths_in(value: Any) -> list[Path]:
     return [path for path in named if isinstance(path, Path)]
 
 
-def homes_in(value: Any) -> list[Path]:
-    """The folders in which the code that these options name finds its own modules."""
-    return [home for leaf in _leaves(value) if isinstance(leaf, Reference) for home in leaf.homes]
+def references_in(value: Any) -> list[Reference]:
+    return [leaf for leaf in _leaves(value) if isinstance(leaf, Reference)]

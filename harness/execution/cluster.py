@@ -6,7 +6,7 @@ import uuid
 import warnings
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,25 +15,23 @@ from distributed import Client, Future, as_completed, get_worker
 from distributed.comm import CommClosedError
 from loky import cpu_count
 
-from ..contract.imports import kept_modules
 from ..results.classifier import Failure
 from ..support.cache import Cache, cache_dir
 from ..support.digests import digest
 from ..support.errors import UserError
-from ..wording import series
+from .calls import Site
 from .job import Job, Listener, Owner
 from .keys import code_of
-from .local import LocalExecutor, threads_for
-from .process import Worker
+from .process import CallFailed
 from .shipping import (
     Entries,
     Files,
     pack_entries,
     pack_inputs,
-    relocated,
     unpack_entries,
     write_files,
 )
+from .worker import Parcel, Worker
 
 CONNECT_SECONDS = 10
 GPU = "GPU"
@@ -51,18 +49,12 @@ class ClusterExecutor:
                 "`dask scheduler`, and its workers with `dask worker ADDRESS`."
             ) from None
         self._run = uuid.uuid4().hex
-        self._local = LocalExecutor(1)
         self._tasks: dict[Future, Job] = {}
         self._inputs: dict[Owner, Future] = {}
 
     def run(self, jobs: list[Job], listener: Listener) -> dict[Owner, Failure]:
-        # Stored answers are files on this machine, and cost nothing to read.
-        failures = self._local.run([job for job in jobs if job.recipe.traits.stored], listener)
-        jobs = [job for job in jobs if not job.recipe.traits.stored]
-        if not jobs:
-            return failures
         try:
-            return failures | self._spread(jobs, listener)
+            return self._spread(jobs, listener)
         except (CommClosedError, CancelledError):
             raise UserError(
                 "The scheduler is gone. Finished jobs are kept: start it, and run again."
@@ -75,7 +67,10 @@ class ClusterExecutor:
         self._client.wait_for_workers(1)
         finished = as_completed(loop=self._client.loop)
         for job in jobs:
-            finished.update(self._submit(job))
+            try:
+                finished.update(self._submit(job))
+            except CallFailed as error:
+                failures[job.owner] = error.failure
         for future in finished:
             job = self._tasks.pop(future)
             if job.owner in failures:
@@ -108,7 +103,7 @@ class ClusterExecutor:
             tasks = {
                 self._client.submit(
                     _work,
-                    *(_pickled(part), self._inputs[job.owner], model),
+                    *(Parcel.of(part), _without_code(part), self._inputs[job.owner], model),
                     *(
                         self._run,
                         code_of(job.recipe.plugin, job.recipe.traits),
@@ -126,7 +121,6 @@ class ClusterExecutor:
         return self._client.submit(cloudpickle.loads, cloudpickle.dumps(value), pure=False)
 
     def close(self) -> None:
-        self._local.close()
         if self._client.status == "running":
             with suppress(OSError):
                 self._client.cancel(list(self._tasks))
@@ -134,16 +128,21 @@ class ClusterExecutor:
         self._client.close()
 
 
-def _pickled(job: Job) -> bytes:
-    """With the modules that a plugin file imports from beside it, which no worker has."""
-    modules = kept_modules() if job.recipe.plugin_folder else []
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return cloudpickle.dumps(job)
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
+def _without_code(job: Job) -> "_Order":
+    wanted = [("fits", job.key), ("models", job.key)]
+    wanted += [("predictions", shard.key) for shard in job.shards]
+    return _Order(job.owner, job.keep, job.train is not None, job.recipe.traits.costly, wanted)
+
+
+@dataclass(frozen=True)
+class _Order:
+    """What a Dask worker must know of a job, which it never unpickles."""
+
+    owner: Owner
+    keep: bool
+    fits: bool
+    costly: bool
+    entries: list[tuple[str, str]]
 
 
 def _neighbours(workers: Any) -> dict[str, int]:
@@ -163,14 +162,9 @@ def _result(future: Future) -> tuple[Failure | None, Entries]:
         return Failure(message=f"The cluster could not run it: {error!r}"), {}
 
 
-class _Unheard:
-    def say(self, job: Job, message: str) -> None: ...
-
-    def advance(self, job: Job, steps: int) -> None: ...
-
-
 def _work(
-    payload: bytes,
+    parcel: Parcel,
+    order: _Order,
     inputs: Files,
     model: Entries,
     run: str,
@@ -178,28 +172,21 @@ def _work(
     neighbours: dict[str, int],
 ) -> tuple[Failure | None, Entries]:
     """On a Dask worker: do the job in a child process, and return the entries that it made."""
-    job: Job = cloudpickle.loads(payload)
-    own = code_of(job.recipe.plugin, job.recipe.traits)
-    # Its answers are cached under the client's code, so they must come from that code.
-    if other := [name for name in own if name in code and own[name] != code[name]]:
-        return Failure(message=f"A worker has another version of {series(other)}."), {}
     host = get_worker()
     scratch = Path(host.local_directory, run)
-    cache = Cache(cache_dir() if job.keep else scratch / "cache")
-    root = scratch / digest(job.owner)
+    cache = Cache(cache_dir() if order.keep else scratch / "cache")
+    root = scratch / digest(order.owner)
     with Cache(scratch).lock(root.name):
         if not root.exists():
             write_files(inputs, root)
     unpack_entries(cache, model)
     # A fit takes as many threads as it would locally, so that it gives the same model.
-    sharing = 1 if job.train is not None else neighbours.get(host.name, 1)
-    threads = threads_for(job, max(1, cpu_count() // sharing))
-    here = replace(job, recipe=relocated(job.recipe, root), cache=cache)
+    sharing = 1 if order.fits else neighbours.get(host.name, 1)
+    threads = max(1, cpu_count() // sharing) if order.costly else 1
+    site = Site(root, cache, code)
     worker = _WORKERS.setdefault((run, threading.get_ident()), Worker())
-    failure = worker.run(here, threads, _Unheard(), stop_when_saved=job.train is not None)
-    wanted = [("fits", job.key), ("models", job.key)]
-    wanted += [("predictions", shard.key) for shard in job.shards]
-    return failure, pack_entries(cache, [entry for entry in wanted if entry not in model])
+    failure = worker.run(parcel.at(site), threads, lambda kind, value: None, site)
+    return failure, pack_entries(cache, [entry for entry in order.entries if entry not in model])
 
 
 def _clean_up(run: str, dask_worker: Any) -> None:

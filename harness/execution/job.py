@@ -12,7 +12,7 @@ from ..contract.dataset import Split
 from ..contract.labels import LabelMap
 from ..contract.options import Options
 from ..contract.plugin import ClassifierPlugin, Traits
-from ..contract.references import Reference, homes_in
+from ..contract.references import Reference, references_in
 from ..results.classifier import Failure
 from ..support.cache import Cache
 
@@ -44,13 +44,17 @@ class Recipe:
     aliases: Mapping[str, str]
     preprocess: list[str | Reference]
     depends_on: list[Path]
-    plugin_folder: Path | None
-    """If the plugin is a file that the suite names."""
+    plugin_files: dict[str, Path]
+    """The files of the suite's `plugins` that define it, by the names of their modules."""
 
     @property
-    def homes(self) -> list[Path]:
-        """Where the model's own modules are looked for."""
-        return [*filter(None, [self.plugin_folder]), *homes_in(self.options)]
+    def references(self) -> list[Reference]:
+        return references_in([self.options, self.preprocess])
+
+    @property
+    def shares_process(self) -> bool:
+        """Whether it may run in a process that other such classifiers have used."""
+        return self.traits.stateless and not self.plugin_files and not self.references
 
 
 @dataclass(frozen=True)

@@ -2,21 +2,28 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..contract.dataset import Dataset
 from ..contract.plugin import ClassifierPlugin, Traits
-from ..contract.references import Reference, paths_in
-from ..suite.experiment import Candidate
-from ..suite.registry import Registry
+from ..contract.references import Reference, paths_in, references_in
 from ..support.digests import digest, source_digest
+from ..support.sources import own_sources
 from ..support.versions import library_version
+
+# A worker process imports this module, and needs nothing of a suite.
+if TYPE_CHECKING:
+    from ..suite.experiment import Candidate
+    from ..suite.registry import Registry
 
 # The parts of the core that shape a cached answer. A test holds the list to a job's imports.
 CORE_FILES = (
     "contract/classifier.py",
     "contract/context.py",
     "contract/dataset.py",
+    "contract/hookspecs.py",
     "contract/imports.py",
     "contract/labels.py",
     "contract/predicted.py",
@@ -25,6 +32,8 @@ CORE_FILES = (
     "contract/task.py",
     "execution/job.py",
     "execution/records.py",
+    "execution/seeding.py",
+    "execution/user_code.py",
     "execution/weights.py",
     "execution/work.py",
     "splitting.py",
@@ -43,7 +52,13 @@ def code_of(plugin: ClassifierPlugin, traits: Traits) -> dict[str, str | None]:
     return found | {name: built and built.partition("+")[0] for name, built in libraries.items()}
 
 
-def classifier_key(candidate: Candidate, dataset: Dataset, registry: Registry) -> str | None:
+def user_sources(plugin_files: Mapping[str, Path], options: Any) -> list[dict[str, Path]]:
+    """For each plugin file and each reference: its own source files, by module name."""
+    sources = [own_sources(file, [file.parent]) for file in plugin_files.values()]
+    return sources + [reference.sources() for reference in references_in(options)]
+
+
+def classifier_key(candidate: "Candidate", dataset: Dataset, registry: "Registry") -> str | None:
     """All but the seed and the rows. None where it runs code whose files are not declared."""
     plugin, common, traits = candidate.entry.plugin, candidate.entry.common, candidate.traits
     sources = registry.sources("classifiers", plugin.name)
@@ -57,5 +72,6 @@ def classifier_key(candidate: Candidate, dataset: Dataset, registry: Registry) -
     return digest(
         (code_of(plugin, traits), list(map(source_digest, sources))),
         (traits.fingerprint, candidate.options, common.preprocess, common.depends_on, places),
+        user_sources(candidate.entry.plugin_files, [candidate.options, common.preprocess]),
         (dataset.labels, dataset.positive, dataset.task.name, candidate.aliases),
     )

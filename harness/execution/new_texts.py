@@ -43,7 +43,9 @@ def label_texts(
     if dataset is None and len(names) > 1:
         raise UserError(f"Say which dataset's {classifier} to use: {', '.join(names)}.")
     require_known([dataset or names[0]], names, f"{classifier} does not run on")
-    experiment = next(s for s in load_experiments(suite) if s.name == (dataset or names[0]))
+    experiment = next(
+        s for s in load_experiments(suite, session.traits_of) if s.name == (dataset or names[0])
+    )
     if experiment.candidates[classifier][0].traits.stored:
         raise UserError(f"{classifier} is a file of predictions, so it cannot label new text.")
     if source is not None:

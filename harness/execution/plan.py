@@ -4,7 +4,6 @@ import math
 import uuid
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -113,11 +112,6 @@ class Planner:
             name, self.experiment.dataset.splits[name], truth=truth.codes if truth else None
         )
 
-    def _plugin_folder(self, plugin: str) -> Path | None:
-        """If the plugin is a file that the suite names."""
-        files = self.suite.registry.sources("classifiers", plugin) or ()
-        return next((file.parent for file in files if file in self.suite.settings.plugins), None)
-
     @cached_property
     def _probes(self) -> list[Target]:
         probes = self.experiment.probes
@@ -216,7 +210,7 @@ class Planner:
             candidate.aliases,
             common.preprocess,
             common.depends_on or [],
-            self._plugin_folder(candidate.entry.plugin.name),
+            candidate.entry.plugin_files,
         )
         step = COSTLY_SHARD_ROWS if traits.costly else SHARD_ROWS
         places = [

@@ -1,210 +1,180 @@
-"""A worker process, so that a classifier that crashes or hangs fails alone.
+"""A process that calls functions for this one, so that code that crashes or hangs fails alone.
 
 It is a plain subprocess because a Dask worker, being a daemon, may not start a process pool.
-The pickles on its pipes pass between a parent and its own child, and are never stored.
 """
 
-import errno
 import os
 import pickle
-import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
-from typing import IO, Any
+from dataclasses import dataclass
+from typing import Any
 
 import cloudpickle
-import psutil
 
-from ..contract.imports import modules_of
 from ..results.classifier import Failure
-from ..support.cache import CacheFull, says_disk_is_full
-from ..support.errors import UserError
-from .job import Job, Listener
+from .server import SIGNALLED
 
+Relay = Callable[[str, Any], None]
 THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS", "RAYON")
-LOW_DISK = 2 << 30
+ENVIRONMENT = {
+    # The order of a set of strings must not differ between runs.
+    "PYTHONHASHSEED": "0",
+    # Arrow's allocator would start a thread on import, after which the process could not fork.
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",
+}
 
 
-class Worker:
-    """Runs jobs one after another, keeping its imports. It starts again after a crash."""
-
-    def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
-        self._closed = False
-        self._homes: list[Path] = []
-        """Of the first job of its process."""
-
-    def run(
-        self, job: Job, threads: int, listener: Listener, stop_when_saved: bool = False
-    ) -> Failure | None:
-        process = self._started(job.recipe.homes)
-        assert process.stdin and process.stdout
-        try:
-            payload = cloudpickle.dumps(job)
-        except Exception as error:
-            return Failure(message=f"It cannot be sent to a worker process: {error!r}")
-        expired = threading.Event()
-
-        def expire() -> None:
-            expired.set()
-            _kill(process)
-
-        timer = threading.Timer(job.timeout or 0, expire)
-        try:
-            pickle.dump((payload, job.recipe.homes, threads, stop_when_saved), process.stdin)
-            process.stdin.flush()
-            del payload
-            return _listen(process.stdout, job, listener, timer)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            _kill(process)
-            if expired.is_set():
-                return Failure(message=f"It passed its timeout of {job.timeout:g} s.")
-            return Failure(message=_cause_of_death(process.returncode))
-        finally:
-            timer.cancel()
-
-    def _started(self, homes: list[Path]) -> subprocess.Popen[bytes]:
-        if self._closed:
-            raise InterruptedError
-        # The user's code must not meet the modules, or the child processes, of other code.
-        foreign = homes and homes != self._homes
-        if self._process is None or self._process.poll() is not None or foreign:
-            self._release()
-            self._homes = homes
-            path = os.pathsep.join(entry or os.curdir for entry in sys.path)
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-X", "faulthandler", "-m", __name__, str(os.getpid())],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | _thread_limits(1) | {"PYTHONPATH": path},
-                # Ctrl-C is for the parent, which then stops its workers.
-                start_new_session=True,
-            )
-        return self._process
-
-    def close(self) -> None:
-        self._closed = True
-        self._release()
-
-    def _release(self) -> None:
-        if (process := self._process) is not None:
-            _kill(process)
-            for pipe in filter(None, (process.stdin, process.stdout)):
-                with suppress(OSError):
-                    pipe.close()
+class CallFailed(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
 
 
-def _listen(pipe: IO[bytes], job: Job, listener: Listener, timer: threading.Timer) -> Any:
-    while True:
-        kind, value = pickle.load(pipe)
-        if kind == "started" and job.timeout:
-            timer.start()
-        elif kind == "say":
-            listener.say(job, value)
-        elif kind == "advance":
-            listener.advance(job, 1)
-        elif kind == "disk full":
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(job.cache.root))
-        elif kind == "ended":
-            return value
+@dataclass(frozen=True)
+class Pickled:
+    """A value that only the process which is called unpickles."""
+
+    content: bytes
 
 
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    """With all that it started. Until it is waited for, its number is still its own."""
-    if process.returncode is None:
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+def pickled(value: Any) -> Pickled:
+    try:
+        return value if isinstance(value, Pickled) else Pickled(cloudpickle.dumps(value))
+    except Exception as error:
+        failure = Failure(message=f"It cannot be sent to a worker process: {error!r}")
+        raise CallFailed(failure) from None
 
 
-def _cause_of_death(status: int) -> str:
-    if status >= 0:
-        return f"Its process ended with status {status}."
-    name = signal.Signals(-status).name
-    hint = ", as the system does when memory runs out" if name == "SIGKILL" else ""
-    return f"Its process was stopped by {name}{hint}."
-
-
-def _thread_limits(threads: int) -> dict[str, str]:
+def thread_limits(threads: int) -> dict[str, str]:
     return {f"{library}_NUM_THREADS": str(threads) for library in THREAD_VARIABLES}
 
 
-def _limit_threads(threads: int) -> None:
-    """The variables hold the libraries that are yet to load; the calls, those that have."""
-    from threadpoolctl import threadpool_limits
+class Process:
+    """Runs a module that calls `server.serve`."""
 
-    os.environ.update(_thread_limits(threads))
-    threadpool_limits(threads)
-    for module, setter in (("torch", "set_num_threads"), ("pyarrow", "set_cpu_count")):
-        if module in sys.modules:
-            getattr(sys.modules[module], setter)(threads)
+    def __init__(self, module: str) -> None:
+        path = os.pathsep.join(entry or os.curdir for entry in sys.path)
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-X", "faulthandler", "-m", module, str(os.getpid())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | thread_limits(1) | ENVIRONMENT | {"PYTHONPATH": path},
+            # Ctrl-C is for the parent, which then stops its workers.
+            start_new_session=True,
+        )
+        self._forks: list[bool] = []
+        """For each `fork` that has not been left, whether it could be made."""
+
+    @property
+    def is_running(self) -> bool:
+        return self._child.poll() is None
+
+    def fork(self) -> None:
+        """Whatever the calls that follow do to the process, `leave_to` undoes."""
+        self._forks.append(self._request(["fork"]))
+
+    def leave_to(self, depth: int) -> None:
+        """End the forks past this many or, if one of them could not be made, the process."""
+        if not all(self._forks[depth:]):
+            self.stop()
+        with suppress(CallFailed):
+            while self.is_running and len(self._forks) > depth:
+                self._forks.pop()
+                self._request(["leave"])
+
+    def call(
+        self,
+        function: Callable[..., Any],
+        *arguments: Any,
+        timeout: float | None = None,
+        relay: Relay | None = None,
+    ) -> Any:
+        """Raises `CallFailed`. `relay` is given what the function passes to `server.send`."""
+        messages = ["call", [pickled(value).content for value in (function, *arguments)]]
+        result = self._request(messages, timeout, relay)
+        if isinstance(result, Failure):
+            raise CallFailed(result)
+        return result
+
+    def kill(self) -> None:
+        """With all that it started. Until it is waited for, its number is still its own."""
+        if self._child.returncode is None:
+            with suppress(OSError):
+                os.killpg(self._child.pid, signal.SIGKILL)
+        self._child.wait()
+
+    def stop(self) -> None:
+        self.kill()
+        for pipe in filter(None, (self._child.stdin, self._child.stdout)):
+            with suppress(OSError):
+                pipe.close()
+
+    def _request(
+        self, messages: list[Any], timeout: float | None = None, relay: Relay | None = None
+    ) -> Any:
+        assert self._child.stdin and self._child.stdout
+        timer = _Timer(timeout, self.kill)
+        try:
+            while messages:
+                pickle.dump(messages.pop(0), self._child.stdin)
+            self._child.stdin.flush()
+            while True:
+                kind, value = pickle.load(self._child.stdout)
+                if kind == "returned":
+                    return value
+                if kind == "working":
+                    timer.start()
+                elif kind == "waiting":
+                    timer.pause()
+                elif relay:
+                    relay(kind, value)
+        # A pipe that another thread has closed raises ValueError.
+        except (EOFError, BrokenPipeError, ValueError, pickle.UnpicklingError):
+            self.stop()
+            cause = _cause_of_death(self._child.returncode)
+            if timer.expired:
+                cause = f"It passed its timeout of {timeout:g} s."
+            raise CallFailed(Failure(message=cause)) from None
+        except BaseException:
+            self.stop()
+            raise
+        finally:
+            timer.pause()
 
 
-def _die_with(parent: int) -> None:
-    with suppress(psutil.Error):
-        watched = psutil.Process(parent)
-        while watched.is_running() and watched.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.2)
-    os.killpg(0, signal.SIGKILL)
+class _Timer:
+    """Calls a function once it has run for so many seconds. Pauses are not counted."""
+
+    def __init__(self, seconds: float | None, action: Callable[[], None]) -> None:
+        self.expired = False
+        self._left, self._action = seconds, action
+        self._running: tuple[threading.Timer, float] | None = None
+
+    def start(self) -> None:
+        if self._left is not None:
+            self._running = threading.Timer(self._left, self._expire), time.monotonic()
+            self._running[0].start()
+
+    def pause(self) -> None:
+        if self._running and self._left is not None:
+            self._running[0].cancel()
+            self._left -= time.monotonic() - self._running[1]
+            self._running = None
+
+    def _expire(self) -> None:
+        self.expired = True
+        self._action()
 
 
-def _out_of_room(error: BaseException, job: Job) -> bool:
-    """In the cache: for an entry, or for a checkpoint in a job's workspace."""
-    return isinstance(error, CacheFull) or (
-        says_disk_is_full(error) and shutil.disk_usage(job.cache.root).free < LOW_DISK
-    )
-
-
-def _attempt(inbox: IO[bytes], send: Callable[..., None]) -> None:
-    from .work import execute
-
-    payload, homes, threads, stop_when_saved = pickle.load(inbox)
-    send("started")
-    job = None
-    try:
-        with modules_of(homes):
-            job = pickle.loads(payload)
-            del payload
-            _limit_threads(threads)
-            execute(job, threads, partial(send, "say"), partial(send, "advance"), stop_when_saved)
-    except (Exception, SystemExit) as error:
-        if job and _out_of_room(error, job):
-            send("disk full")
-        else:
-            kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
-            send("ended", Failure(message=f"{kind}{error}", traceback=traceback.format_exc()))
-    else:
-        send("ended")
-
-
-def serve() -> None:
-    # The pipes move aside, so that a classifier's `print` goes to stderr.
-    inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nothing = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nothing, 0)
-    # A helper that a classifier forks must not hold the pipe open when this process is gone.
-    os.register_at_fork(after_in_child=lambda: os.dup2(nothing, outbox.fileno()))
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    threading.Thread(target=_die_with, args=(int(sys.argv[1]),), daemon=True).start()
-
-    def send(kind: str, value: Any = None) -> None:
-        outbox.write(pickle.dumps((kind, value)))
-        outbox.flush()
-
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        while True:
-            _attempt(inbox, send)
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    serve()
+def _cause_of_death(status: int) -> str:
+    number = -status if status < 0 else status - SIGNALLED
+    if number not in list(signal.Signals):
+        return f"Its process ended with status {status}."
+    name = signal.Signals(number).name
+    hint = ", as the system does when memory runs out" if name == "SIGKILL" else ""
+    return f"Its process was stopped by {name}{hint}."

@@ -4,15 +4,26 @@ import errno
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from ..contract.dataset import Dataset
 from ..contract.imports import forget_modules
+from ..contract.options import Options
+from ..contract.plugin import Traits
+from ..contract.references import references_in
 from ..results.classifier import Failure
+from ..suite.experiment import traits_of
+from ..suite.loading import ClassifierEntry
 from ..support.cache import Cache, cache_dir
 from ..support.errors import UserError
 from .job import Executor, Job, Owner
 from .progress import Progress
+
+if TYPE_CHECKING:
+    from .local import LocalExecutor
 
 
 @dataclass
@@ -24,7 +35,17 @@ class Session:
     scheduler: str | None
     worked_for: set[Owner] = field(default_factory=set)
     """The owners of jobs that the cache could not answer."""
-    _executor: Executor | None = None
+    _local: "LocalExecutor | None" = None
+    _cluster: Executor | None = None
+
+    def traits_of(self, entry: ClassifierEntry, options: Options, dataset: Dataset) -> Traits:
+        """Found in a worker process, if the plugin could import the user's code to find them."""
+        plugin = entry.plugin
+        if callable(plugin.traits) and any(r.source for r in references_in(options)):
+            worker = self._local_executor().workers[0]
+            find = partial(worker.traits, plugin, entry.plugin_files, entry.common.timeout)
+            plugin = replace(plugin, traits=find)
+        return traits_of(plugin, options, dataset)
 
     def execute(self, jobs: Sequence[Job]) -> dict[Owner, Failure]:
         """Do what the cache lacks of these jobs, and return the failures by owner."""
@@ -32,25 +53,33 @@ class Session:
         if not remaining:
             return {}
         self.worked_for.update(job.owner for job in remaining)
-        self._executor = self._executor or self._connect()
+        # Stored predictions are files on this machine, and cost nothing to read.
+        alone = self.scheduler is None
+        here = [job for job in remaining if alone or job.recipe.traits.stored]
+        away = [job for job in remaining if not alone and not job.recipe.traits.stored]
+        cluster = self._cluster_executor() if away else None
         with self.progress.watching(remaining):
-            return self._executor.run(remaining, self.progress)
+            failures = self._local_executor().run(here, self.progress)
+            return failures | (cluster.run(away, self.progress) if cluster else {})
 
-    def _connect(self) -> Executor:
-        if self.scheduler is None:
-            from .local import LocalExecutor
+    def _local_executor(self) -> "LocalExecutor":
+        from .local import LocalExecutor
 
-            return LocalExecutor(self.jobs)
+        self._local = self._local or LocalExecutor(self.jobs)
+        return self._local
+
+    def _cluster_executor(self) -> Executor:
         try:
             from .cluster import ClusterExecutor
         except ModuleNotFoundError:
             raise UserError("A scheduler needs Dask: install harness's `dask` extra.") from None
-        return ClusterExecutor(self.scheduler)
+        self._cluster = self._cluster or ClusterExecutor(str(self.scheduler))
+        return self._cluster
 
     def release_workers(self) -> None:
-        if self._executor is not None:
-            self._executor.close()
-        self._executor = None
+        for executor in filter(None, (self._local, self._cluster)):
+            executor.close()
+        self._local = self._cluster = None
 
 
 @contextmanager

@@ -1,12 +1,12 @@
 """Moves a job's files and cache entries between machines that share no disk."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
-from ..contract.references import map_paths, paths_in
+from ..contract.references import paths_in
 from ..support.cache import Cache
 from ..support.digests import files_in
+from ..support.sources import own_sources
 from .job import Recipe
 
 Files = dict[str, bytes]
@@ -35,20 +35,23 @@ def write_files(files: Files, folder: Path) -> None:
         (folder / name).write_bytes(content)
 
 
-def _below_root(path: Path) -> str:
+def below_root(path: Path) -> str:
     return path.relative_to(path.anchor).as_posix()
 
 
 def pack_inputs(recipe: Recipe) -> Files:
-    """Every file that the recipe names, under its whole path, so that neighbours stay so."""
+    """The files that the recipe names, each under its whole path, so that neighbours stay so.
+
+    A Python file brings the modules that it imports from its own folder or the suite's.
+    """
+    paths = paths_in([recipe.options, recipe.preprocess, recipe.depends_on])
+    scripts = [(file, [file.parent]) for file in recipe.plugin_files.values()]
+    scripts += [(r.source, r.folders) for r in recipe.references if isinstance(r.source, Path)]
+    for script, folders in scripts:
+        sources = own_sources(script, folders).values()
+        paths += [file for file in sources if any(map(file.is_relative_to, folders))]
     return {
-        _below_root(file): file.read_bytes()
-        for path in paths_in([recipe.options, recipe.preprocess, recipe.depends_on])
+        below_root(file): file.read_bytes()
+        for path in paths
         for file in (files_in(path) if path.is_dir() else [path])
     }
-
-
-def relocated(recipe: Recipe, root: Path) -> Recipe:
-    """The recipe for a machine on which `pack_inputs` was written out under `root`."""
-    parts = {name: getattr(recipe, name) for name in ("options", "preprocess", "plugin_folder")}
-    return replace(recipe, **map_paths(parts, lambda path: root / _below_root(path)))

@@ -1,7 +1,6 @@
 """Chooses among a classifier's swept options, on dev alone."""
 
 from dataclasses import dataclass, field
-from statistics import fmean
 from typing import Any
 
 from ..contract.references import Reference
@@ -89,4 +88,4 @@ def _dev_score(planner: Planner, candidate: Candidate, planned: list[PlannedJob]
 
     experiment, fits = planner.experiment, collect(candidate, planned).splits.get("dev", [])
     scores = [score(experiment.metrics[0], experiment.truths["dev"], fit) for fit in fits]
-    return fmean(s for s in scores if s is not None) if scores and None not in scores else None
+    return sum(filter(None, scores)) / len(scores) if scores and None not in scores else None

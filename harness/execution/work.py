@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,25 +16,21 @@ from ..contract.labels import as_output
 from ..contract.predicted import Predicted
 from ..contract.preprocessing import preprocess
 from ..results.classifier import EXPLANATIONS, Explanations
-from ..support.digests import files_in
+from ..support.digests import digest, files_in
 from ..support.errors import UserError
 from .job import Job, Shard
 from .records import FitRecord, ShardRecord
+from .seeding import seed_generators
+from .user_code import as_imported_here
 from .weights import notable_weights
 
 T = TypeVar("T")
 Model = Classifier[Any]
 
 
-def execute(
-    job: Job,
-    threads: int,
-    say: Callable[[str], None],
-    advance: Callable[[], None],
-    stop_when_saved: bool = False,
-) -> None:
+def execute(job: Job, threads: int, send: Callable[..., None], stop_when_saved: bool) -> None:
     """With `stop_when_saved`, the shards of a model that can be loaded elsewhere are left."""
-    recipe = job.recipe
+    recipe, say, advance = job.recipe, partial(send, "say"), partial(send, "advance")
     context = Context(
         recipe.labels.corpus,
         recipe.positive,
@@ -44,8 +41,8 @@ def execute(
         aliases=recipe.aliases,
         fingerprint=recipe.traits.fingerprint,
     )
-    say("loading")
-    model = recipe.plugin.build(recipe.options, context)
+    seed_generators(job.seed)
+    model = as_imported_here(recipe.plugin).build(recipe.options, context)
     # Of two runs that want one fit, the second waits and then loads it.
     with job.cache.lock(job.key):
         saved = _load_or_fit(model, job, context)
@@ -79,6 +76,7 @@ def _load_or_fit(model: Model, job: Job, context: Context) -> bool:
         context.workspace.mkdir(parents=True, exist_ok=True)
         context.progress("fitting")
         train, dev = _prepared(job.train, job), job.dev and _prepared(job.dev, job)
+        seed_generators(job.seed)
         _, seconds = _timed(context, lambda: model.fit(train, dev, job.seed))
         with cache.put("models", job.key) as folder:
             model.save(folder)
@@ -103,6 +101,8 @@ def _prepared(split: Split, job: Job) -> Split:
 
 
 def _answer(model: Model, job: Job, shard: Shard, context: Context) -> ShardRecord:
+    # By its texts, so that its draws are its own whichever shards came before it.
+    seed_generators(int(digest(job.seed, shard.texts)[:8], 16))
     texts = preprocess(shard.texts, job.recipe.preprocess)
     answer: Any
     if shard.ids is not None:

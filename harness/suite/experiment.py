@@ -1,6 +1,6 @@
 """One dataset with its validated classifiers, metrics, splits and behavioural tests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,8 @@ from .schema import Settings
 from .validation import bind_metrics, validate_on_dataset, validate_references
 
 DEFAULT_SEEDS = (0, 1, 2)
+FindTraits = Callable[[ClassifierEntry, Options, Dataset], Traits]
+"""Calls `traits_of` in a process where the user's code may run."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Experiment:
         return bind_metrics([name], self.available_metrics, self.dataset)[0]
 
 
-def load_experiments(suite: Suite) -> list[Experiment]:
+def load_experiments(suite: Suite, find_traits: FindTraits) -> list[Experiment]:
     """An experiment for each dataset that a classifier runs on. All datasets are validated."""
     settings, datasets = suite.settings, load_datasets(suite)
     known = [split for dataset in datasets.values() for split in dataset.splits]
@@ -89,7 +91,7 @@ def load_experiments(suite: Suite) -> list[Experiment]:
         probes = plan_probes(settings, name, dataset, headline, suite.registry)
         validate_on_dataset(settings, name, dataset, probes, suite.registry.metrics)
         if suite.classifiers_for(name):
-            experiments.append(_experiment(suite, name, dataset, probes))
+            experiments.append(_experiment(suite, name, dataset, probes, find_traits))
     return experiments
 
 
@@ -103,7 +105,9 @@ def _scored_splits(dataset: Dataset, settings: Settings) -> list[str]:
     return sorted(labelled, key=lambda name: place.get(name, 2))
 
 
-def _experiment(suite: Suite, name: str, dataset: Dataset, probes: list[Probe]) -> Experiment:
+def _experiment(
+    suite: Suite, name: str, dataset: Dataset, probes: list[Probe], find_traits: FindTraits
+) -> Experiment:
     settings, registry = suite.settings, suite.registry
     try:
         bind_metrics(settings.metrics, registry.metrics, dataset)
@@ -118,7 +122,8 @@ def _experiment(suite: Suite, name: str, dataset: Dataset, probes: list[Probe]) 
             dataset.task.require(entry.plugin.tasks, f"The plugin {entry.plugin.name!r}")
             trained_on = _texts_of(entry.common.trained_on, dataset, notes)
             candidates[entry.name] = [
-                _candidate(suite, entry, options, dataset, trained_on) for options in entry.trials
+                _candidate(suite, entry, options, dataset, trained_on, find_traits)
+                for options in entry.trials
             ]
     dataset = replace(dataset, notes=tuple(dict.fromkeys(notes)))
     plugin = suite.datasets[name].plugin.name
@@ -151,12 +156,13 @@ def _candidate(
     options: Options,
     dataset: Dataset,
     trained_on: list[str] | None,
+    find_traits: FindTraits,
 ) -> Candidate:
     common = entry.common
     if common.labels:
         # The suite has said what the model's labels mean; the corpus's own values must not.
         dataset = replace(dataset, aliases={})
-    traits = traits_of(entry.plugin, options, dataset)
+    traits = find_traits(entry, options, dataset)
     LabelMap(dataset.labels, common.labels).codes(traits.labels or ())
     if traits.trains and dataset.folds is None:
         _require_training_rows(dataset)

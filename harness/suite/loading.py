@@ -14,7 +14,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..contract.imports import forget_modules
+from ..contract.imports import fresh_modules
 from ..contract.options import Options, validate
 from ..contract.plugin import ClassifierPlugin, DatasetPlugin, Reporter
 from ..contract.references import Reference, paths_in
@@ -39,6 +39,8 @@ class ClassifierEntry:
     common: CommonOptions
     trials: list[Options]
     """Its options: one set, or each combination of a sweep."""
+    plugin_files: dict[str, Path]
+    """The files of the suite's `plugins` that define it, by the names of their modules."""
 
 
 @dataclass(frozen=True)
@@ -150,8 +152,8 @@ def _find(path: Path) -> Path:
     )
 
 
+@fresh_modules()
 def _build(values: Mapping[str, Any], default_name: str, folder: Path, data_only: bool) -> Suite:
-    forget_modules()
     settings = validate(Settings, values, folder=folder)
     registry = Registry.load(settings.plugins)
     for kind, tables in (("datasets", settings.datasets), ("classifiers", settings.classifiers)):
@@ -213,4 +215,5 @@ def classifier_entry(
         for values in itertools.product(*common.sweep.values())
     ]
     options = [validate(plugin.options, trial, where, folder, shared) for trial in trials]
-    return ClassifierEntry(name, plugin, common, options)
+    plugin_files = registry.files_of("classifiers", plugin.name)
+    return ClassifierEntry(name, plugin, common, options, plugin_files)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import pluggy
 
 from ..contract import hookspecs
-from ..contract.imports import import_file, keep_modules_of, modules_of
+from ..contract.imports import import_file, importing_from, keep_importable
 from ..contract.metric import Metric
 from ..contract.plugin import ClassifierPlugin, DatasetPlugin, Perturbation, Reporter
 from ..support.errors import UserError, nearest
@@ -45,6 +45,8 @@ class Registry:
     """Why each entry point that failed to load did so."""
     origins: dict[tuple[str, str], list[Any]] = field(default_factory=dict)
     """By kind and name: the plugin that offers it, then those that wrap its hook."""
+    files: dict[str, Path] = field(default_factory=dict)
+    """The suite's plugin files, by the names of their modules."""
 
     @classmethod
     def load(cls, files: Sequence[Path] = ()) -> "Registry":
@@ -62,8 +64,8 @@ class Registry:
                     registry.broken[entry.value] = repr(error)
             for file in files:
                 registry._register_file(file, registered)
-            if files:
-                keep_modules_of(file.parent for file in files)
+            for file in files:
+                keep_importable([file.parent])
             for kind in KINDS:
                 registry._collect(kind)
         return registry
@@ -80,18 +82,15 @@ class Registry:
             registered.push(trial.pop_all())
 
     def _register_file(self, file: Path, registered: ExitStack) -> None:
-        import cloudpickle
-
         try:
-            with modules_of([file.parent]):
+            with importing_from([file.parent]):
                 module = import_file(file)
                 self._register(module, registered)
         except Exception as error:
             raise UserError(f"The plugin file {file} failed to load: {error!r}") from error
         if not plugin_manager.get_hookcallers(module):
             raise UserError(f"{file} offers no plugin. Mark its hooks with @harness.hookimpl.")
-        # Workers cannot import it by name.
-        cloudpickle.register_pickle_by_value(module)
+        self.files[module.__name__] = file
 
     def _record_offers(self, plugin: Any) -> None:
         """Calls its hooks alone: pluggy's results do not say whose they are, or who raised."""
@@ -132,6 +131,11 @@ class Registry:
         """The files that define a plugin, for cache keys. None if a part of it has no file."""
         files = [_file_of(origin) for origin in self.origins[kind, name]]
         return None if None in files else list(filter(None, files))
+
+    def files_of(self, kind: str, name: str) -> dict[str, Path]:
+        """Those of the suite's plugin files that define a plugin, by the names of their modules."""
+        modules = [getattr(origin, "__name__", "") for origin in self.origins[kind, name]]
+        return {module: self.files[module] for module in modules if module in self.files}
 
 
 def _hook(kind: str) -> pluggy.HookCaller:

@@ -14,7 +14,11 @@ from pydantic import BaseModel
 
 
 def digest(*parts: Any) -> str:
-    """A hex digest of plain values, arrays, options and dataclasses. A `Path` is its content."""
+    """A hex digest, for a cache key.
+
+    Args:
+        *parts: Plain values, arrays, options and dataclasses. A `Path` stands for its content.
+    """
     state = hashlib.sha256()
     for chunk in _chunks(parts):
         state.update(len(chunk).to_bytes(8, "little"))
@@ -99,7 +103,11 @@ def _read_digest(path: Path, *_stamp: int) -> str:
 
 
 def source_digest(file: str | Path) -> str:
-    """A digest of a Python file and of all that it imports relatively, lazily too."""
+    """A digest of a Python file and of all that it imports relatively, lazily too.
+
+    Args:
+        file: The file's path, usually `__file__`.
+    """
     sources: dict[Path, bytes] = {}
     waiting = [Path(file).resolve()]
     while waiting:

@@ -34,7 +34,7 @@ def harness_classifiers() -> list[harness.ClassifierPlugin]:
             "majority",
             "Always the most frequent training label, with the class priors as probabilities.",
             Majority,
-            traits=harness.Traits(fingerprint=""),
+            traits=harness.Traits(stateless=True, fingerprint=""),
             baseline=True,
         )
     ]

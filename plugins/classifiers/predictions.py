@@ -212,6 +212,7 @@ def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Tra
         _check_texts(answers, used, split, dataset)
         names += answers.names()
     return harness.Traits(
+        stateless=True,
         trains=False,
         stored=True,
         pretrained=True,

@@ -61,6 +61,7 @@ def _explanation(trace: network.Trace) -> harness.Explanation:
 
 def _traits(options: HandnetOptions, dataset: harness.Dataset) -> harness.Traits:
     return harness.Traits(
+        stateless=True,
         trains=False,
         tuned_on=_SST_DEV if options.weights == "revised" else (),
         labels=LABELS,

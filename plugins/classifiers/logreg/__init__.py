@@ -28,7 +28,7 @@ def build(options: LogregOptions, context: harness.Context) -> harness.Classifie
 
 def traits(options: LogregOptions, dataset: harness.Dataset) -> harness.Traits:
     check_class_weight(options.class_weight, dataset)
-    return harness.Traits(fingerprint="", libraries=LIBRARIES)
+    return harness.Traits(stateless=True, fingerprint="", libraries=LIBRARIES)
 
 
 @harness.hookimpl

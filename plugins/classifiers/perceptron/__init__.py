@@ -65,7 +65,7 @@ def build(options: PerceptronOptions, context: harness.Context) -> harness.Class
 def traits(options: PerceptronOptions, dataset: harness.Dataset) -> harness.Traits:
     if options.variant == "sign":
         signs_of(options, dataset.labels, dataset.positive)
-    return harness.Traits(random=True, fingerprint="", libraries=LIBRARIES)
+    return harness.Traits(random=True, stateless=True, fingerprint="", libraries=LIBRARIES)
 
 
 @harness.hookimpl

@@ -1,6 +1,7 @@
 """Runs a function or an estimator as a classifier."""
 
 import re
+from copy import deepcopy
 from typing import Any
 
 import harness
@@ -16,9 +17,7 @@ class PythonModel(harness.Classifier[PythonOptions]):
         self.labels = _own_labels(self.model, options) or context.labels
 
     def fit(self, train: harness.Split, dev: harness.Split | None, seed: int) -> None:
-        from sklearn.base import clone
-
-        self.model = clone(self.options.object.load(), safe=False)
+        self.model = _unfitted_copy(self.options.object.load())
         if unseeded := _unseeded(self.model):
             self.model.set_params(**dict.fromkeys(unseeded, seed))
         try:
@@ -61,6 +60,14 @@ def traits_of(options: PythonOptions) -> harness.Traits:
         labels=None if trains else _all_labels(model, options),
         libraries=("scikit-learn",) if hasattr(model, "__sklearn_tags__") else (),
     )
+
+
+def _unfitted_copy(model: Any) -> Any:
+    if not hasattr(model, "get_params"):
+        return deepcopy(model)  # As `clone` would, without the second that its import takes.
+    from sklearn.base import clone
+
+    return clone(model)
 
 
 def _as_typed(labels: list[str], classes: tuple[str, ...]) -> list[Any]:

@@ -65,6 +65,7 @@ class EpochOptions(harness.Options):
     def traits(self, dataset: harness.Dataset, *libraries: str) -> harness.Traits:
         check_class_weight(self.class_weight, dataset)
         return harness.Traits(
+            stateless=True,
             random=True,
             uses_dev=self.early_stopping,
             fingerprint="",

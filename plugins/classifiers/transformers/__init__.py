@@ -19,6 +19,7 @@ from .options import (
 
 def _traits(options: ModelOptions, checkpoint: Checkpoint, **own: Any) -> harness.Traits:
     return harness.Traits(
+        stateless=True,
         costly=True,
         gpu=options.device != "cpu",
         fingerprint=checkpoint.fingerprint,

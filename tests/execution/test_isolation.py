@@ -1,5 +1,6 @@
-"""Models in different folders each import their own modules, whatever those are called."""
+"""No classifier meets the modules, or the state, of another, whatever those are called."""
 
+import os
 import shutil
 import sys
 
@@ -122,3 +123,119 @@ def test_a_helper_edited_between_two_runs_in_one_process(project, monkeypatch, i
             __import__("edited")
         results = project.run({"fixed": {"depends_on": ["edited.py"]}}, plugins=["fixed.py"])
         assert answers(results, "fixed") == {label}
+
+
+def python(source, **options):
+    return {"plugin": "python", "object": source, "depends_on": [], **options}
+
+
+@pytest.mark.parametrize("order", [["good", "bad"], ["bad", "good"]])
+def test_classifiers_never_share_a_module(project, order):
+    write(project.folder / "core.py", "LABEL = None\n")
+    for label in order:
+        model = "def predict(texts):\n    return [core.LABEL] * len(texts)\n"
+        setting = f"import core\ncore.LABEL = core.LABEL or {label!r}\n"
+        write(project.folder / f"{label}.py", setting + model)
+    results = project.run({name: python(f"{name}.py:predict") for name in order}, {"jobs": 1})
+    assert (answers(results, "good"), answers(results, "bad")) == ({"good"}, {"bad"})
+
+
+COUNTING = """
+import threading, time
+if {threaded}:
+    threading.Thread(target=time.sleep, args=[600], daemon=True).start()
+FITS = []
+
+class Model:
+    def fit(self, texts, labels):
+        FITS.append(len(texts))
+
+    def predict(self, texts):
+        return ["good" if len(FITS) == 1 else "bad"] * len(texts)
+
+model = Model()
+"""
+
+
+@pytest.mark.parametrize("threaded", [False, True], ids=["forked", "unable to fork"])
+def test_no_fit_meets_the_module_state_of_another(project, threaded):
+    write(project.folder / "model.py", COUNTING.format(threaded=threaded))
+    tables = {"m": python("model.py:model", fit=True)}
+    assert answers(project.run(tables, {"jobs": 1}, train_sizes=[50]), "m") == {"good"}
+
+
+def test_the_main_process_imports_no_model_package_or_step(project):
+    log = "import os\nopen('pids', 'a').write(f'{os.getpid()} ')\n"
+    write(project.folder / "kit/__init__.py", log)
+    write(project.folder / "kit/model.py", log + "LABEL = 'good'\n" + ANSWER)
+    write(project.folder / "step.py", log + "clean = str.lower\n")
+    results = project.run({"m": python("kit.model:predict", preprocess=["step.py:clean"])})
+    assert answers(results, "m") == {"good"}
+    pids = (project.folder / "pids").read_text().split()
+    assert pids and str(os.getpid()) not in pids
+
+
+def test_a_model_that_crashes_on_import_is_an_error_and_not_a_crash(project):
+    write(project.folder / "model.py", "import os\nos._exit(9)\n")
+    with pytest.raises(harness.UserError, match=r"classifiers\.m: Its process ended with status 9"):
+        project.run({"m": python("model.py:predict")})
+
+
+def test_a_sibling_may_have_the_name_of_a_standard_module(project):
+    for name in ("statistics", "queue"):
+        write(project.folder / "m" / f"{name}.py", "LABEL = 'good'\n")
+    model = "from queue import LABEL\nfrom statistics import LABEL\n" + ANSWER
+    write(project.folder / "m/model.py", model)
+    assert answers(project.run({"m": python("m/model.py:predict")}), "m") == {"good"}
+
+
+def test_what_the_main_process_does_to_a_plugin_file_stays_there(project):
+    closure = "lambda options, context: Fixed(options, context)"
+    plugin = PLUGIN.replace('"", Fixed', f'"", {closure}')
+    plugin += """
+def spoil(text, rng):
+    rules.LABEL = "bad"
+    return text + "!"
+
+@harness.hookimpl
+def harness_perturbations():
+    return [harness.Perturbation("spoil", "", spoil)]
+"""
+    write(project.folder / "fixed.py", plugin)
+    write(project.folder / "rules.py", "LABEL = 'good'\n")
+    path = list(sys.path)
+    results = project.run({"fixed": {}}, plugins=["fixed.py"], behaviour={"spoil": {}})
+    assert answers(results, "fixed") == {"good"}
+    assert "rules" not in sys.modules and sys.path == path
+
+
+DRAWING = """
+import random
+import numpy as np
+
+def predict(texts):
+    import torch
+    words = list({"good", "bad"} | set("abcdefgh"))
+    shares = [random.random(), np.random.rand(), torch.rand(1).item(), words.index("a") / 10]
+    return [shares[row % 4] for row in range(len(texts))]
+"""
+
+
+def test_global_generators_are_seeded_for_each_shard(project):
+    write(project.folder / "model.py", DRAWING)
+    tables = {"m": python("model.py:predict", classes=["good"])}
+    first, second = (
+        project.run(tables, {"cache": False}, splits=splits).predictions("m")
+        for splits in (["test"], ["dev", "test"])
+    )
+    assert first.p_good.nunique() == 4
+    assert list(first.p_good) == list(second.query("split == 'test'").p_good)
+
+
+def test_an_imported_sibling_is_in_the_key_and_never_stale_bytecode(project):
+    write(project.folder / "model.py", MODELS["at the top"][0])
+    for label in ("'good'", "'bad' "):
+        write(project.folder / "rules.py", f"LABEL = {label}\n")
+        os.utime(project.folder / "rules.py", (0, 0))
+        results = project.run({"m": python("model.py:predict")})
+        assert answers(results, "m") == {label.strip("' ")}
