@@ -1,6 +1,6 @@
 """One dataset with its validated classifiers, metrics, splits and behavioural tests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,8 @@ from .schema import Settings
 from .validation import bind_metrics, validate_on_dataset, validate_references
 
 DEFAULT_SEEDS = (0, 1, 2)
+FindTraits = Callable[[ClassifierEntry, Options, Dataset], Traits]
+"""Calls `traits_of` in a process where the user's code may run."""
 
 
 @dataclass(frozen=True)
@@ -84,13 +86,15 @@ class Experiment:
         return bind_metrics([name], self.registry.metrics, self.dataset)[0]
 
 
-def load_experiments(suite: Suite) -> list[Experiment]:
+def load_experiments(suite: Suite, find_traits: FindTraits) -> list[Experiment]:
     """An experiment for each dataset that a classifier runs on. All datasets are validated."""
     settings, datasets = suite.settings, load_datasets(suite)
     known = [split for dataset in datasets.values() for split in dataset.splits]
     require_known(settings.splits, known, "splits: there is no split")
     validate_references(settings)
-    experiments = [_experiment(suite, name, dataset) for name, dataset in datasets.items()]
+    experiments = [
+        _experiment(suite, name, dataset, find_traits) for name, dataset in datasets.items()
+    ]
     for each in experiments:
         if each.candidates and not each.splits:
             splits = ", ".join(each.dataset.splits)
@@ -99,7 +103,7 @@ def load_experiments(suite: Suite) -> list[Experiment]:
     return [each for each in experiments if each.candidates]
 
 
-def _experiment(suite: Suite, name: str, dataset: Dataset) -> Experiment:
+def _experiment(suite: Suite, name: str, dataset: Dataset, find_traits: FindTraits) -> Experiment:
     settings, registry = suite.settings, suite.registry
     try:
         if suite.classifiers_for(name):
@@ -113,7 +117,8 @@ def _experiment(suite: Suite, name: str, dataset: Dataset) -> Experiment:
             dataset.task.require(entry.plugin.tasks, f"The plugin {entry.plugin.name!r}")
             trained_on = _texts_of(entry.common.trained_on, dataset, notes)
             candidates[entry.name] = [
-                _candidate(suite, entry, options, dataset, trained_on) for options in entry.trials
+                _candidate(suite, entry, options, dataset, trained_on, find_traits)
+                for options in entry.trials
             ]
     dataset = replace(dataset, notes=tuple(dict.fromkeys(notes)))
     plugin = suite.datasets[name].plugin.name
@@ -146,12 +151,13 @@ def _candidate(
     options: Options,
     dataset: Dataset,
     trained_on: list[str] | None,
+    find_traits: FindTraits,
 ) -> Candidate:
     common = entry.common
     if common.labels:
         # The suite has said what the model's labels mean; the corpus's own values must not.
         dataset = replace(dataset, aliases={})
-    traits = traits_of(entry.plugin, options, dataset)
+    traits = find_traits(entry, options, dataset)
     LabelMap(dataset.labels, common.labels).codes(traits.labels or ())
     if traits.trains and dataset.folds is None:
         _require_training_rows(dataset)
