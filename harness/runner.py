@@ -27,6 +27,9 @@ Plan = dict[str, tuple[Choice, list[PlannedJob]]]
 def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Results:
     check_folder(out)
     experiments = load_experiments(suite, session.traits_of)
+    for experiment in experiments:
+        if inferred := [f"{what} {value}" for what, value in experiment.dataset.inferred.items()]:
+            session.progress.note(f"Inferred for {experiment.name}: {'; '.join(inferred)}")
     planners = [Planner(e, suite, session.cache, session.scratch) for e in experiments]
     for planner in planners:
         planner.experiment.dataset.task.require(analysis.TASKS, "The analysis")

@@ -111,3 +111,10 @@ class Dataset:
     """The columns of the source files that make a text. Other files of texts are read by them."""
     task: Task = SINGLE_LABEL
     """How many labels a row has."""
+    encoding: str | None = None
+    """The encoding that the suite sets for the source files, and so for other files of texts."""
+    split_seed: int = 0
+    """The seed with which a dev split is held out of train, where there is none."""
+    inferred: Mapping[str, str] = field(default_factory=dict)
+    """What was inferred and not configured, as in `{"label column": "'queue'"}`. A run prints
+    it on one line."""

@@ -52,7 +52,7 @@ class LabelMap:
             raise UserError(
                 f"The model's labels are {listing(map(str, names))}, and the corpus's are "
                 f"{listing(self.corpus)}. Say which is which in the classifier's table, as in "
-                f'labels = {{ "{unknown}" = "{self.corpus[0]}" }}.'
+                f'labels = {{ "{unknown}" = "..." }}.'
             )
         return np.array(found, dtype=np.int64)
 

@@ -78,6 +78,9 @@ class ClassifierPlugin:
     """`harness init` puts it in a new suite."""
     tasks: tuple[str, ...] = ("single_label",)
     """The tasks that it supports. A suite that gives it another is refused before the run."""
+    validate: Callable[[Any, Dataset], None] | None = None
+    """Takes the options and the dataset with all its labels, which `traits` never sees, and
+    raises a `UserError` if they do not go together."""
 
 
 @dataclass(frozen=True)

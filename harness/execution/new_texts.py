@@ -51,7 +51,8 @@ def label_texts(
     if source is not None:
         from ..reading import read_texts
 
-        texts = texts + read_texts(source, experiment.dataset.text_columns, session.progress.note)
+        data = experiment.dataset
+        texts = texts + read_texts(source, data.text_columns, session.progress.note, data.encoding)
     planner = Planner(experiment, suite, session.cache, session.scratch)
     choice = choose(planner, session)[classifier]
     target = Target(NEW, Split(texts))

@@ -1,5 +1,6 @@
 """Reads a dataset's files together, so that they agree on columns and classes."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ from .classes import Classes, class_key
 from .columnar import INDEX, is_shuffled, with_index
 from .columns import Columns, choose
 from .formats import read_table
+from .inferred import column_notes, inferred_from
 from .limits import MAX_CLASSES
 from .rows import check_unique, named_groups, rows_of
 from .settings import FileSettings, RowSettings, split_name
@@ -87,39 +89,55 @@ def read_splits(
     columns: dict[str, Columns] = {}
     raw_splits: dict[str, _RawSplit] = {}
     notes: list[str] = []
+    files = files or FileSettings()
     for name, source in sources.items():
         first = next(iter(columns.values()), None)
         earlier = first.text if first and not first.text[0].isdecimal() else ()
         wanted = [*settings.named(), *earlier]
         source = with_index(source) if settings.id == INDEX else source
-        table = tables[name] = read_table(source, files, wanted, f"the table {name!r}")
+        labelled = not first or any(table.format == "class files" for table in tables.values())
+        table = tables[name] = read_table(source, files, wanted, f"the table {name!r}", labelled)
         own = settings.model_copy(update={"split": None}) if first else settings
         chosen = columns[name] = choose(table, own, first)
         title = Path(table.source).name if table.format != "table" else name
-        notes += [f"{title}: {note}" for note in (*table.notes, *_inferred(table, chosen, own))]
+        notes += [f"{title}: {note}" for note in (*table.notes, *column_notes(table, chosen, own))]
         whole = _RawSplit(table, chosen, rows_of(table, chosen), table.places, title)
         divided = by_column and not first and chosen.split is not None
         new = _by_split_column(whole, notes) if divided else {name: whole}
         if twice := [split for split in new if split in raw_splits]:
             raise UserError(f"The split {twice[0]!r} is both in the split column and a file.")
         raw_splits |= new
+    _refuse_unused(files, list(tables.values()))
     conflicts = (_conflicting_ids(tables[name], source) for name, source in sources.items())
     if conflict := None if settings.id else next(filter(None, conflicts), None):
         notes.append(
             f'Ids are row numbers, which differ from {conflict!r}; `id = "{conflict}"` uses those.'
         )
     named = next((columns[name].text for name in tables if tables[name].header), ())
+    dataset = _assembled(raw_splits, settings, notes)
+    inferred = inferred_from(zip(tables.values(), columns.values(), strict=True), settings, files)
+    given = sum(len(table) + table.skipped for table in tables.values())
+    if skipped := given - sum(map(len, dataset.splits.values())):
+        inferred["skipped rows"] = f"{skipped:,}"
     dataset = replace(
-        _assembled(raw_splits, settings, notes), rival_ids=conflict, text_columns=named
+        dataset, rival_ids=conflict, text_columns=named, encoding=files.encoding, inferred=inferred
     )
     return Reading(dataset, tables, columns)
 
 
-def _inferred(table: Table, chosen: Columns, settings: RowSettings) -> Iterator[str]:
-    if not settings.text and chosen.text[0].casefold() != "text" and len(table.names) > 1:
-        yield f"The text is taken from the column {chosen.text[0]!r}."
-    if settings.label is None and chosen.label and chosen.label.casefold() != "label":
-        yield f"The label is taken from the column {chosen.label!r}."
+def _refuse_unused(files: FileSettings, tables: list[Table]) -> None:
+    """An option that no file has a use for shows that a file is not what the suite expects."""
+    for option, detail in {
+        "sheet": "sheet",
+        "separator": "separator",
+        "quote": "separator",
+    }.items():
+        used = any(detail in table.details or len(table.names) == 1 for table in tables)
+        if getattr(files, option) is not None and not used:
+            raise UserError(
+                f"{option}: {tables[0].source} is read as {tables[0].format}, which has none. "
+                f"Remove `{option}`."
+            )
 
 
 def _conflicting_ids(table: Table, source: Any) -> str | None:
@@ -224,13 +242,17 @@ def _renames(raw_splits: list[_RawSplit], chosen: Mapping[str, str]) -> dict[str
 def _check(raw_splits: list[_RawSplit], counts: Counter[str], renames: Mapping[str, str]) -> None:
     largest = max(raw_splits, key=lambda raw: raw.counts.total())
     where = (largest.table.source, str(largest.columns.label))
-    if len(counts) > MAX_CLASSES:
-        classes.check_classes(largest.counts, *where)
-        classes.check_count(len(counts), *where)
     if (several := classes.first_with_several(counts, renames)) is not None:
         raw = next(raw for raw in raw_splits if several in raw.counts)
         place = raw.place((raw.rows.labels or []).index(several))
-        raise classes.multi_label_error(f"{raw.table.source}, {place}", several)
+        key = json.dumps(several, ensure_ascii=False)
+        advice = f"If this is the name of one class, say so: labels = {{ {key} = {key} }}."
+        raise classes.multi_label_error(
+            f"{raw.table.source}, {place}", key, "" if classes.LIST.fullmatch(several) else advice
+        )
+    if len(counts) > MAX_CLASSES:
+        classes.check_classes(largest.counts, *where)
+        classes.check_count(len(counts), *where)
     if not renames:
         classes.check_classes(largest.counts, *where)
 
@@ -267,7 +289,8 @@ def _across_splits(splits: Mapping[str, Split]) -> Iterator[str]:
     trained, groups = set(train.labels), named_groups(train)
     for name, split in splits.items():
         own = set(split.labels or ())
-        if own and not own & trained:
+        # A further split of one new class is out-of-scope data, not another naming of the labels.
+        if own and not own & trained and (len(own) > 1 or name in ("dev", "test")):
             raise UserError(
                 f"The labels of {name} are {listing(sorted(own))}, but those of train are "
                 f"{listing(sorted(trained))}. Say which is which with `labels`."

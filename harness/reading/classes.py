@@ -7,13 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..contract.labels import label_key
-from ..support.errors import UserError, listing, nearest
-from .columns import is_id_name, is_number
+from ..support.errors import UserError, nearest
 from .limits import MAX_CLASSES
+from .names import is_id_name, is_number
 
 # A column in which more than this share of the values differ cannot hold classes.
 DISTINCT_SHARE = 0.6
 MERGES_SHOWN = 10
+# As JSON, Python and NumPy write a list, tuple or set of two or more.
+LIST = re.compile(r"""\[.+[,;|].+\]|[\[({].*['"],? *['"].*[\])}]|[\[({] *\d+([, ]+\d+)+[\])}]""")
 
 
 def class_key(value: str) -> str:
@@ -106,24 +108,31 @@ def check_count(values: int, source: str, column: str) -> None:
         )
 
 
-def first_with_several(values: Mapping[str, int], renames: Mapping[str, str]) -> str | None:
-    """A value that is a list of labels, as against one name that holds a comma."""
+def first_with_several(counts: Counter[str], renames: Mapping[str, str]) -> str | None:
+    """A value that is a list of labels, as against one name that holds a comma or a space."""
+    values = list(counts)
+    if len(values) > MAX_CLASSES:
+        values = [value for value, count in counts.most_common(MAX_CLASSES) if count > 1]
     keys = set(map(class_key, values))
     declared = set(map(class_key, renames))
+
+    def known(value: str, separator: str) -> list[bool]:
+        """For each of several parts, whether it is also a label by itself."""
+        parts = [class_key(part.strip(" '\"")) for part in re.split(separator, value)]
+        found = [part in keys for part in parts if part]
+        return found if len(found) > 1 else [False]
+
     for value in values:
-        parts = [class_key(part.strip(" '\"")) for part in re.split(r"[,;|]", value.strip("[]"))]
-        known = [part in keys for part in parts if part]
-        if len(known) < 2 or class_key(value) in declared:
-            continue
-        is_list = re.fullmatch(r"\[.*\]", value)
-        if is_list or all(known) or (any(known) and "," not in value):
+        # Names hold commas and spaces too, so there it takes every part to be a label.
+        joined = all(known(value, r"[,;|#]")) or all(known(value, r"[\s,+]+"))
+        joined = joined or ("," not in value and any(known(value, r"[;|]|\b#\b")))
+        if (joined or LIST.fullmatch(value)) and class_key(value) not in declared:
             return value
     return None
 
 
-def multi_label_error(where: str, value: str) -> UserError:
+def multi_label_error(where: str, labels: str, advice: str = "") -> UserError:
     return UserError(
-        f"{where} has several labels, {listing([value[:80]])}, and multi-label data are not "
-        "supported. Keep one label a row, or run a binary task for each label. If this is the "
-        "name of one class, list it under `labels`."
+        f"{where} has several labels, {labels}, and multi-label data are not supported. Keep one "
+        f"label a row, or run a binary task for each label. {advice}".strip()
     )

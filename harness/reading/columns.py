@@ -4,35 +4,14 @@ import re
 from dataclasses import dataclass
 
 from ..support.errors import UserError, listing
+from .indicators import is_binary, is_one_hot
 from .limits import MAX_CLASSES
+from .names import TEXT_NAMES, is_id_name, is_label_name, is_number, is_prediction_name
 from .settings import Column, RowSettings, split_name
 from .table import Table, name_key
 
-TEXT_NAMES = re.compile(
-    r"(.+_)?(text|texte|texto|sentence|review|message|content|body|tweet|comment|question|query|"
-    r"utterance|document|description|sms|feedback|headline|phrase)s?"
-)
-LABEL_NAMES = re.compile(
-    r"(.+_)?(labels?|class|category|target|sentiment|intent|topic|emotion|polarity|rating|stars)|y"
-)
-ID_NAMES = re.compile(r"(.+_)?(id|idx|index|uuid|guid|qid)|unnamed:_0|column_1")
 NOT_PROSE = re.compile(r"[\d\s.,:/+TZ-]*([AP]M|UTC)?|\S+://\S+|\S+@\S+|[\da-fA-F-]{16,}")
-NUMBER = re.compile(r"\s*[+-]?\d+([.,]\d+)?\s*")
 PROFILED_ROWS = 5_000
-
-
-def is_number(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell))
-
-
-def is_id_name(name: str) -> bool:
-    return bool(ID_NAMES.fullmatch(name_key(name)))
-
-
-def is_common_name(key: str) -> bool:
-    """Whether a cell is a common name for a column. A sentence that ends in `review` is not."""
-    usual = any(names.fullmatch(key) for names in (TEXT_NAMES, LABEL_NAMES, ID_NAMES))
-    return key in ("split", "prediction") or (usual and key.count("_") <= 1)
 
 
 @dataclass(frozen=True)
@@ -46,6 +25,12 @@ class Columns:
     split: str | None
     kept: dict[str, str]
     """By the name that the suite uses."""
+    one_hot: tuple[str, ...] = ()
+    """A 0/1 column for each class, in place of `label`."""
+
+    @property
+    def label_names(self) -> tuple[str, ...]:
+        return (self.label,) if self.label else self.one_hot
 
 
 def choose(table: Table, settings: RowSettings, like: Columns | None = None) -> Columns:
@@ -60,17 +45,26 @@ def choose(table: Table, settings: RowSettings, like: Columns | None = None) -> 
     label = None if settings.label is None else table.find(settings.label)
     if like and len(table.names) == 1:
         label = None
-    taken = {key, group, split}
+    taken = {key, group, split, *table.metadata}
     text = choose_text(table, settings.text, taken | {label}, like)
     if label in text:
         raise UserError(f"{table.source}: {label!r} cannot be both the text and the label.")
     kept = {str(column): table.require(column, "columns") for column in settings.columns}
     free = [name for name in table.names if name not in {*taken, *text}]
-    if label is None and like:
-        label = _later_label(table, free, like)
+    one_hot: tuple[str, ...] = ()
+    if label is None and settings.label is not None:
+        # A later file may be unlabelled, but no other column ever stands in for the one named.
+        if not like or (free and not table.header):
+            table.require(settings.label, "label")
+        _refuse_other_labels(table, free, str(settings.label))
     elif label is None:
-        label = named("label") or _first_label(table, free, set(kept.values()))
-    return Columns(text, label, key, group, split, kept)
+        free = [name for name in free if not is_prediction_name(name)]
+        one_hot = _one_hot(table, [name for name in free if name not in kept.values()], like)
+        if not one_hot and like:
+            label = _later_label(table, free, like)
+        elif not one_hot:
+            label = _first_label(table, free, set(kept.values()))
+    return Columns(text, label, key, group, split, kept, one_hot)
 
 
 def choose_text(
@@ -91,7 +85,7 @@ def choose_text(
         for name, values in samples.items()
         if _is_prose(values) or (TEXT_NAMES.fullmatch(name_key(name)) and _varies(values))
     ]
-    others = [name for name in free if not _is_label_name(name) and not is_id_name(name)]
+    others = [name for name in free if not is_label_name(name) and not is_id_name(name)]
     candidates = [name for name in candidates if name in others] or candidates
     if any(TEXT_NAMES.fullmatch(name_key(name)) for name in candidates):
         # Beside a column that is named as text, people's names and the like are not candidates.
@@ -110,7 +104,7 @@ def _first_label(table: Table, free: list[str], kept: set[str]) -> str | None:
         if (name := table.find(decisive)) in free:
             return name
     free = [name for name in free if name not in kept]
-    named = [name for name in free if _is_label_name(name) or name in table.class_names]
+    named = [name for name in free if is_label_name(name) or name in table.class_names]
     if len(named) == 1 and (name_key(named[0]) == "target" or named[0] in table.class_names):
         return named[0]
     candidates = [name for name in free if name in named or _is_categorical(table, name)]
@@ -122,32 +116,44 @@ def _first_label(table: Table, free: list[str], kept: set[str]) -> str | None:
     return candidates[0] if candidates else None
 
 
+def _one_hot(table: Table, free: list[str], like: Columns | None) -> tuple[str, ...]:
+    """The 0/1 columns, if they are one-hot and no other column could be the label."""
+    if like and like.one_hot and any(map(table.find, like.one_hot)):
+        return tuple(filter(None, map(table.find, like.one_hot)))
+    if like or not table.header or any(map(is_label_name, free)):
+        return ()
+    binary = [name for name in free if not is_id_name(name) and is_binary(table, name)]
+    if any(_is_categorical(table, name) for name in free if name not in binary):
+        return ()
+    return tuple(binary) if is_one_hot(table, binary) else ()
+
+
 def _later_label(table: Table, free: list[str], like: Columns) -> str | None:
-    """A later file may lack labels, but must not pass for unlabelled by naming them otherwise."""
+    """The inferred label column of a file after the first."""
     if like.label is None or not table.header:
         return _first_label(table, free, set())
     if same := table.find(like.label):
         return same
-    if like.label.isdigit() or like.label == "label":
-        return _first_label(table, [name for name in free if _is_label_name(name)], set())
-    if others := [name for name in free if _is_label_name(name)]:
-        if others == ["label"]:
-            return "label"
+    named = [name for name in free if is_label_name(name)]
+    if like.label.isdigit() or like.label == "label" or named == ["label"]:
+        return _first_label(table, named, set())
+    _refuse_other_labels(table, free, like.label)
+    return None
+
+
+def _refuse_other_labels(table: Table, free: list[str], expected: str) -> None:
+    """A file must not pass for unlabelled because it names its label column otherwise."""
+    if others := [name for name in free if is_label_name(name) and not is_prediction_name(name)]:
         raise UserError(
-            f"{table.source} has no column {like.label!r}, but has {listing(others)}. Give the "
+            f"{table.source} has no column {expected!r}, but has {listing(others)}. Give the "
             "label column one name in all files, or remove these to leave the split unlabelled."
         )
-    return None
 
 
 def _split_column(table: Table) -> str | None:
     name = table.find("split")
     sides = set(map(split_name, set(table.values(name)))) if name else set()
     return name if sides & {"train", "test"} else None
-
-
-def _is_label_name(name: str) -> bool:
-    return bool(LABEL_NAMES.fullmatch(name_key(name)))
 
 
 def _varies(values: list[str]) -> bool:
@@ -198,9 +204,27 @@ def _ambiguous(table: Table, role: str, candidates: list[str]) -> UserError:
         if candidates
         else f"no column looks like the {role}. The columns are {shown}"
     )
-    example = min(choices, key=is_id_name)
-    example = f'"{example}"' if table.header else example
-    return UserError(
-        f"{table.source}: {problem}. Name it, as in `{role} = {example}` in a suite or "
-        f"`--{role} {example}` in a command."
-    )
+    advice = f"Name it with `{role}` in a suite, or `--{role}` in a command."
+    if role == "label" and all(is_binary(table, name) for name in candidates):
+        advice += " That runs a binary task on one column: multi-label data are not supported."
+    return UserError(f"{table.source}: {problem}. {advice}")
+
+
+def no_labels_error(table: Table) -> UserError:
+    """The error for a dataset without labels, with the advice that fits its format.
+
+    Args:
+        table: The dataset's first table.
+    """
+    if table.format == "lines":
+        advice = 'If each line is a label, a space and the text, set `format` to "prefixed".'
+    elif table.format == "folder":
+        advice = "Put the files of each class in a folder of its name."
+    elif len(table.names) == 1:
+        advice = f"Its only column is {table.names[0]!r}."
+    else:
+        advice = (
+            f"Its columns are {listing(table.names)}. If one holds them, name it with `label` in "
+            "a suite, or `--label` in a command."
+        )
+    return UserError(" ".join([f"{table.source} has no labels.", *table.notes, advice]))

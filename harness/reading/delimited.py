@@ -96,9 +96,19 @@ def read_delimited(
     spaced = sum(len(row) > 1 and row[1].startswith(" ") for row in top)
     dialect = Dialect(separator, quote, padded=spaced >= 0.75 * len(top))
     notes = []
-    if quote and quote.encode() in data and _quotes_are_text(source, data, dialect, settings):
-        dialect = replace(dialect, quote="")
-        notes.append("Quotation marks are read as part of the text; `quote` changes that.")
+    if quote and quote.encode() in data:
+        line = dialect.misquoted_line(data)
+        if line and (doubled := _with_quotes_doubled(data, dialect)):
+            data = doubled
+            notes.append("A backslash is read as escaping the quote or backslash after it.")
+        elif settings.quote is None and _quotes_are_text(data, dialect, bool(line)):
+            dialect = replace(dialect, quote="")
+            notes.append("Quotation marks are read as part of the text; `quote` changes that.")
+        elif line:
+            raise UserError(
+                f"{source}, line {line:,}: a field opens with {quote} but does not end with it. "
+                f"Close the quote, and double any {quote} inside the field."
+            )
     kind = "tsv" if separator == "\t" else "csv"
     table = grid_table(source, kind, dialect.rows(data), settings.header, wanted).noting(*notes)
     if len(table.names) == 1:
@@ -106,20 +116,24 @@ def read_delimited(
     return replace(table, details={"separator": SEPARATORS.get(separator, separator)})
 
 
-def _quotes_are_text(source: str, data: bytes, dialect: Dialect, settings: FileSettings) -> bool:
-    """Many tab files have no quoting. In any file, an open quote must not swallow rows."""
-    line, tabs = dialect.misquoted_line(data), dialect.separator == "\t"
-    if settings.quote is None and (line or tabs):
-        bare = replace(dialect, quote="")
-        quoted = re.compile(r'"(?:[^"]|"")*+" *').fullmatch
-        even = len({len(row) for row in bare.rows(data) if filled(row)}) == 1
-        stray = any('"' in cell and not quoted(cell) for row in bare.rows(data) for cell in row)
-        all_quoted = all(quoted(cell) for row in bare.top(data)[:1] for cell in row if cell)
-        if not all_quoted and ((even and stray) or (tabs and line)):
-            return True
-    if line:
-        raise UserError(
-            f"{source}, line {line:,}: a field opens with {dialect.quote} but does not end with "
-            f"it. Close the quote, and double any {dialect.quote} inside the field."
-        )
-    return False
+def _with_quotes_doubled(data: bytes, dialect: Dialect) -> bytes | None:
+    """The file in standard form, if it escapes quotes with a backslash as MySQL and Spark do."""
+    quote = dialect.quote.encode()
+    escapes = {b"\\" + quote: quote + quote, b"\\\\": b"\\"}
+    doubled = re.sub(b"|".join(map(re.escape, escapes)), lambda found: escapes[found[0]], data)
+    if dialect.misquoted_line(doubled) or _quotes_are_text(doubled, dialect, False):
+        return None
+    return doubled
+
+
+def _quotes_are_text(data: bytes, dialect: Dialect, misquoted: bool) -> bool:
+    """Many tab files have no quoting, and a quote that opens a text there must not swallow rows."""
+    tabs, bare = dialect.separator == "\t", replace(dialect, quote="")
+    quoted = re.compile(r'"(?:[^"]|"")*+" *').fullmatch
+    first = [cell for row in bare.top(data)[:1] for cell in row if cell]
+    if not (tabs or misquoted) or all(map(quoted, first)):
+        return False
+    if tabs and misquoted:
+        return True
+    even = len({len(row) for row in bare.rows(data) if filled(row)}) == 1
+    return even and any('"' in c and not quoted(c) for row in bare.rows(data) for c in row)

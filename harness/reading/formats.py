@@ -9,12 +9,16 @@ from typing import Any
 from ..support.errors import UserError
 from . import lines
 from .columnar import read_columnar, read_frame
-from .decoding import as_utf8, read_bytes, suffix_of
+from .decoding import as_utf8, read_bytes, suffix_of, unzipped
 from .delimited import NO_SEPARATOR, find_separator, read_delimited
+from .exports import from_csv
+from .exports.fasttext import read_fasttext
+from .folders import read_folder
 from .records import read_json
 from .settings import Column, FileSettings, PairedFiles
 from .sheets import read_workbook
 from .table import Table
+from .unsupported import BY_SUFFIX, refuse_unsupported
 
 SIGNATURES = {
     b"PAR1\x15": "parquet",
@@ -28,7 +32,6 @@ SUFFIXES = {
     ".ndjson": "jsonl",
     ".arrow": "feather",
 }
-PICKLES = (".pkl", ".pickle", ".joblib", ".npy", ".npz", ".pt")
 JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
 
 
@@ -37,6 +40,7 @@ def read_table(
     settings: FileSettings | None = None,
     wanted: Sequence[Column] = (),
     name: str = "The DataFrame",
+    labelled: bool = False,
 ) -> Table:
     """Read any file, folder or DataFrame as columns of text, without its empty rows.
 
@@ -45,6 +49,7 @@ def read_table(
         settings: The format, dialect and encoding, where they are not to be detected.
         wanted: Columns that the caller expects, which help to find the header.
         name: What messages call a DataFrame.
+        labelled: Whether labels are expected, so that a folder's loose files may be classes.
     """
     settings = settings or FileSettings()
     if isinstance(source, PairedFiles):
@@ -52,7 +57,7 @@ def read_table(
     elif not isinstance(source, str | Path):
         table = read_frame(name, source)
     elif Path(source).is_dir():
-        table = lines.read_folder(Path(source), settings.encoding)
+        table = read_folder(Path(source), settings, labelled)
     else:
         table = _read_file(Path(source), settings, wanted)
     encoding = table.details.get("encoding", "utf-8")
@@ -62,15 +67,14 @@ def read_table(
 
 
 def _read_file(path: Path, settings: FileSettings, wanted: Sequence[Column]) -> Table:
-    suffix = suffix_of(path)
-    if suffix in PICKLES:
-        raise UserError(
-            f"{path} may hold a pickle, which could run code and is never loaded. "
-            "Save the rows as CSV or Parquet."
-        )
-    if suffix == ".txt" and not settings.format and (labels := lines.labels_file_of(path)):
+    paired = suffix_of(path) == ".txt" and not settings.format
+    if paired and (labels := lines.labels_file_of(path)):
         return lines.read_paired(PairedFiles(text=path, labels=labels), settings.encoding)
-    data = read_bytes(path)
+    suffix, data = suffix_of(path), read_bytes(path)
+    if suffix not in BY_SUFFIX:
+        suffix, data = unzipped(path, data)
+    if not settings.format:
+        refuse_unsupported(path, suffix, data)
     if not data or data.isspace():
         raise UserError(f"{path} is empty.")
     by_signature = next(
@@ -89,18 +93,21 @@ def _read_file(path: Path, settings: FileSettings, wanted: Sequence[Column]) -> 
 def _read_text(
     source: str, data: bytes, kind: str | None, settings: FileSettings, wanted: Sequence[Column]
 ) -> Table:
-    if kind is None and not settings.separator:
-        kind = "json" if JSON_START.match(data) else lines.line_format(data)
+    if not (settings.format or settings.separator):
+        if kind is None:
+            kind = "json" if JSON_START.match(data) else lines.line_format(data, False)
+        elif kind in ("csv", "tsv"):
+            kind = lines.line_format(data, True) or kind
     if kind in ("json", "jsonl"):
         return read_json(source, data, settings.header, wanted)
-    if kind == "pipes":
-        return lines.read_pipes(source, data)
+    if kind in lines.LABEL_SEPARATORS:
+        return lines.read_label_first(source, data, kind)
     if kind == "fasttext":
-        return lines.read_fasttext(source, data)
+        return read_fasttext(source, data.decode())
     if kind == "lines":
         return lines.read_lines(source, data, settings.header, wanted)
     usual = {"csv": ",", "tsv": "\t"}.get(kind or "")
     separator = settings.separator or find_separator(data, usual, wanted)
     if separator or kind:
-        return read_delimited(source, data, separator or NO_SEPARATOR, settings, wanted)
+        return from_csv(read_delimited(source, data, separator or NO_SEPARATOR, settings, wanted))
     return lines.read_lines(source, data, settings.header, wanted)

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from ..support.errors import UserError
 from ..wording import counted
-from .columns import is_common_name, is_id_name
 from .header import SAMPLE_ROWS, filled, find_layout, sample_of
 from .limits import check_cells
+from .names import is_common_name, is_id_name
 from .settings import Column
 from .table import Table, as_strings, name_key
 
@@ -50,7 +50,8 @@ def grid_table(
             column += as_strings(list(cells)).chunks
     data = [pa.chunked_array(column, pa.large_string()) for column in chunks]
     places = np.arange(layout.start, end) + 1
-    table = Table(source, kind, names, data, places, header=headed, notes=layout.notes)
+    table = Table(source, kind, names, data, places, header=headed, header_row=layout.start)
+    table = table.noting(*layout.notes)
     if short:
         table = table.noting(f"The last columns are missing from {counted(short, 'row')}.")
     return _without_repeated_header(_noting_spill(table)) if headed else table

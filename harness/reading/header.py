@@ -8,7 +8,7 @@ from typing import Any
 
 from ..support.errors import UserError, listing
 from ..wording import counted
-from .columns import is_common_name, is_number
+from .names import is_common_name, is_number
 from .settings import Column
 from .table import as_text, name_key
 
@@ -51,8 +51,12 @@ def named_row(rows: Grid, wanted: Sequence[Column]) -> int | None:
         titles = all(filled(rows[above]) < filled(rows[at]) for above in top if above < at)
         if names_in(at) > 1 and (titles or not _recurs(rows, at)):
             return at
-        if names_in(at) == 1 and titles and not _recurs(rows, at):
-            return at
+        if names_in(at) == 1 and titles:
+            # In `text,toxic` the second name is also a label, so only the first tells.
+            words = [cell.strip().casefold() for cell in rows[at]]
+            sure = [n for n, word in enumerate(words) if " " not in word and is_common_name(word)]
+            if not _recurs(rows, at, sure):
+                return at
     return None
 
 
@@ -66,12 +70,13 @@ def find_layout(source: str, rows: Grid, header: bool | None, wanted: Sequence[C
         return headerless
     at = named_row(rows, wanted)
     notes = []
+    certain = at is not None and not _recurs(rows, at)
     if at is None:
         at = _first_full_row(rows)
         if not (header or _reads_as_names(source, rows, at, wanted)):
             return headerless
-        if not header:
-            notes.append(f"Row {at + 1} is taken as the header; `header = false` makes it data.")
+    if not (header or certain):
+        notes.append(f"Row {at + 1} is taken as the header; `header = false` makes it data.")
     if titles := sum(bool(filled(row)) for row in rows[:at]):
         notes.append(f"Skipped {counted(titles, 'row')} above the header.")
     return Layout(at + 1, [cell.strip() for cell in rows[at]], notes=tuple(notes))
@@ -84,12 +89,13 @@ def _first_full_row(rows: Grid) -> int:
     return next(at for at, row in enumerate(rows) if filled(row) >= enough)
 
 
-def _recurs(rows: Grid, at: int) -> bool:
+def _recurs(rows: Grid, at: int, columns: Sequence[int] = ()) -> bool:
     """Whether a cell of the row is found again in its column, as labels are and names are not."""
     own = [cell.strip().casefold() for cell in rows[at]]
+    columns = columns or range(len(own))
     for row in rows[at + 1 :]:
         cells = [cell.strip().casefold() for cell in row]
-        if cells != own and any(a and a == b for a, b in zip(own, cells, strict=False)):
+        if cells != own and any(own[n] and own[n] == cells[n] for n in columns if n < len(cells)):
             return True
     return False
 
@@ -101,7 +107,14 @@ def _reads_as_names(source: str, rows: Grid, at: int, wanted: Sequence[Column]) 
     below = [row for row in rows[at + 1 :] if len(row) == len(cells) and filled(row)]
     if len(named) > 1 and named == [str(number) for number in range(len(named))]:
         return True  # What pandas writes for columns that have no names.
-    if any(map(is_number, named)) or _recurs(rows, at):
+    if any(map(is_number, named)):
+        return False
+    if _recurs(rows, at):
+        # A column may be named after one of its labels. The other names then stand out.
+        once = [cell for n, cell in enumerate(cells) if cell and not _recurs(rows, at, [n])]
+        common = any(is_common_name(name_key(cell)) for cell in once)
+        if common or (once and _words_above_sentences(cells, below, 0.99)):
+            raise _ambiguous(source, at, named)
         return False
     if len(named) == 1:
         return len(cells) == 1 and _words_above_sentences(cells, below, 0.99)
@@ -111,7 +124,11 @@ def _reads_as_names(source: str, rows: Grid, at: int, wanted: Sequence[Column]) 
         return _words_above_sentences(cells, below, 0.75)
     if all(len(re.findall(r"\S{1,16}", cell)) <= NAME_WORDS for cell in named):
         return True
-    raise UserError(
+    raise _ambiguous(source, at, named)
+
+
+def _ambiguous(source: str, at: int, named: list[str]) -> UserError:
+    return UserError(
         f"{source}, row {at + 1}: {listing(cell[:40] for cell in named)} could be column names or "
         "data. Set `header` to true or false."
     )

@@ -1,26 +1,29 @@
-"""Formats with a row to a line, or a row to a file."""
+"""Formats with a row to a line."""
 
-import mimetypes
+import io
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from ..support.digests import files_in
-from ..support.errors import UserError, listing
+from ..support.errors import UserError
 from ..wording import counted
-from .columns import is_common_name
-from .decoding import as_utf8, read_bytes, suffix_of
-from .limits import check_size
-from .settings import SPLIT_SPELLINGS, Column, PairedFiles
-from .table import Table, as_text, name_key, table_of
+from .decoding import as_utf8, read_bytes
+from .names import is_common_name
+from .settings import Column, PairedFiles
+from .table import Table, name_key, table_of
 
-FASTTEXT = re.compile(r"(?<!\S)__label__(\S*)\s?")
-LINE_FORMS = {"pipes": rb'^[^,;\t|"]*\t?\|\|\|', "fasttext": rb"(^|\s)__label__"}
-TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".arrow")
-SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
-NOT_TEXT = ("image/", "audio/", "video/", "application/pdf", "application/zip", "application/vnd")
+LINE_FORMS = {"pipes": rb'^[^,;\t|"]*\t?\|\|\|', "fasttext": rb'(^"?|\s)__label__'}
+# Under a name such as train.csv, a label must also be no field of a table.
+FASTTEXT_WORD = re.compile(rb'(^"?|[^,;|] )__label__[^\s,;|"]+( |$)')
+# A first word that is a code, such as TREC's `LOC:city`, or a common label. Not `What` or `How`.
+FIRST_WORD_LABEL = re.compile(
+    rb"([+-]?\d{1,3}|[A-Za-z]+[:_][\w:]+|[A-Z]{3,}|(?i:pos|neg|positive|negative|neutral|spam|ham))"
+    rb" [^\t]+"
+)
+LABEL_SEPARATORS = {"pipes": "|||", "prefixed": " "}
 
 
 def split_lines(data: bytes) -> list[str]:
@@ -28,13 +31,26 @@ def split_lines(data: bytes) -> list[str]:
     return data.rstrip(b"\n").decode().split("\n")
 
 
-def line_format(data: bytes) -> str | None:
-    """`pipes` or `fasttext`, if most of the first lines have that form."""
+def line_format(data: bytes, named_as_table: bool) -> str | None:
+    """`pipes`, `fasttext` or `prefixed`, if the lines have that form."""
     top = [line for line in data[: 1 << 16].split(b"\n")[:50] if line.strip()]
+    if named_as_table:
+        marked = [bool(FASTTEXT_WORD.search(line)) for line in top]
+        return "fasttext" if sum(marked) > len(top) / 2 and marked[0] else None
     for name, form in LINE_FORMS.items():
         if sum(bool(re.search(form, line)) for line in top) > len(top) / 2:
             return name
-    return None
+    return "prefixed" if _starts_with_labels(data) else None
+
+
+def _starts_with_labels(data: bytes) -> bool:
+    labels, padded = Counter[bytes](), 0
+    for line in filter(None, map(bytes.strip, io.BytesIO(data))):
+        if not (match := FIRST_WORD_LABEL.fullmatch(line)):
+            return False
+        labels[match[1]] += 1
+        padded += line[match.end(1) + 1] in b",;|"
+    return 2 <= len(labels) <= labels.total() / 2 and padded < labels.total() / 2
 
 
 def read_lines(source: str, data: bytes, header: bool | None, wanted: Sequence[Column]) -> Table:
@@ -50,27 +66,22 @@ def read_lines(source: str, data: bytes, header: bool | None, wanted: Sequence[C
     return table.noting("Line 1 is taken as the header; `header = false` makes it data.")
 
 
-def read_pipes(source: str, data: bytes) -> Table:
+def read_label_first(source: str, data: bytes, kind: str) -> Table:
+    """`label ||| text`, or a label, a space and the text."""
+    separator = LABEL_SEPARATORS[kind]
     labels, texts = [], []
     for number, line in enumerate(split_lines(data), 1):
-        label, bars, text = line.partition("|||")
-        if line.strip() and not bars:
+        label, found, text = line.lstrip(" ").partition(separator)
+        if line.strip() and not found:
             raise UserError(
-                f"{source}, line {number:,}: expected `label ||| text`, not {line[:60]!r}. "
-                "Fix or remove the line."
+                f"{source}, line {number:,}: expected a label, {separator!r} and the text, not "
+                f"{line[:60]!r}. Fix or remove the line."
             )
         if number == 1 and (name_key(label), name_key(text)) == ("label", "text"):
             label = text = ""
         labels.append(label)
         texts.append(text.removeprefix("\t"))
-    return table_of(source, "pipes", {"label": labels, "text": texts}, unit="line")
-
-
-def read_fasttext(source: str, data: bytes) -> Table:
-    lines = split_lines(data)
-    labels = [as_text(list(dict.fromkeys(FASTTEXT.findall(line)))) for line in lines]
-    texts = [FASTTEXT.sub("", line) for line in lines]
-    return table_of(source, "fasttext", {"label": labels, "text": texts}, unit="line")
+    return table_of(source, kind, {"label": labels, "text": texts}, unit="line")
 
 
 def labels_file_of(path: Path) -> Path | None:
@@ -97,50 +108,3 @@ def read_paired(files: PairedFiles, encoding: str | None) -> Table:
     columns = {"label": labels, "text": texts}
     table = table_of(files.text, "paired", columns, unit="line", details={"encoding": found})
     return table.noting(f"The labels are the lines of {files.labels.name}.")
-
-
-def read_folder(folder: Path, encoding: str | None) -> Table:
-    """`class/file`, `split/class/file`, or unlabelled files."""
-    everything = [path.relative_to(folder) for path in files_in(folder)]
-    size = sum((folder / path).stat().st_size for path in everything)
-    check_size(folder, size, size)
-    tops = {path.parts[0].casefold() for path in everything if len(path.parts) > 1}
-    by_split = bool(tops) and tops <= set(SPLIT_SPELLINGS)
-    depth = 2 if by_split else min(len(tops), 1)
-    with_classes = {path.parts[0] for path in everything if len(path.parts) > depth}
-    paths = [
-        path
-        for path in filter(_is_text, everything)
-        # Loose files are rows only in a split that has no class folders.
-        if len(path.parts) > depth or (len(path.parts) == 2 and path.parts[0] not in with_classes)
-    ]
-    tables = [
-        str(path) for path in paths if suffix_of(path) in TABLES or labels_file_of(folder / path)
-    ]
-    if tables:
-        raise UserError(
-            f"{folder} is read as a folder for each class with a file for each text, but holds "
-            f"{listing(tables)}. Name a file, or each split's file, in place of the folder."
-        )
-    decoded = [as_utf8(folder / path, read_bytes(folder / path), encoding) for path in paths]
-    columns = {
-        "file": [path.as_posix() for path in paths],
-        "text": [data.rstrip(b"\n").decode() for data, _ in decoded],
-    }
-    if depth:
-        columns["label"] = [
-            path.parts[depth - 1] if len(path.parts) > depth else "" for path in paths
-        ]
-    if by_split:
-        columns["split"] = [path.parts[0] for path in paths]
-    encodings = ", ".join(sorted({found for _, found in decoded}))
-    table = table_of(folder, "folder", columns, unit="file", details={"encoding": encodings})
-    if skipped := sorted(map(str, set(everything) - set(paths))):
-        note = f"Skipped {counted(len(skipped), 'file')}, not text or in no class's folder: "
-        table = table.noting(f"{note}{listing(skipped)}.")
-    return table
-
-
-def _is_text(path: Path) -> bool:
-    kind = mimetypes.guess_type(path.name)[0] or ""
-    return path.name.casefold() not in SYSTEM_FILES and not kind.startswith(NOT_TEXT)

@@ -12,14 +12,19 @@ from ..contract.dataset import Split
 from ..support.errors import UserError, listing
 from .columns import Columns, choose_text
 from .formats import read_table
+from .indicators import one_hot_labels, plain_labels
 from .limits import MAX_TEXT_CHARACTERS
+from .settings import FileSettings
 from .table import Table
 
 UNGROUPED = "no group, row "
 
 
 def read_texts(
-    source: Any, columns: tuple[str, ...] = (), note: Callable[[str], object] | None = None
+    source: Any,
+    columns: tuple[str, ...] = (),
+    note: Callable[[str], object] | None = None,
+    encoding: str | None = None,
 ) -> list[str]:
     """Read the texts of a file or DataFrame, or its lines.
 
@@ -27,12 +32,13 @@ def read_texts(
         source: A path, `PairedFiles`, or a pandas, Polars or Arrow table.
         columns: The dataset's text columns, which are taken if the source has them.
         note: Called with a sentence for each thing that is skipped or inferred.
+        encoding: The file's encoding. Default: detected.
     """
-    table = read_table(source, wanted=columns)
+    table = read_table(source, FileSettings(encoding=encoding), columns)
     notes = list(table.notes)
     if (texts := named_texts(table, columns)) is None:
         try:
-            chosen = choose_text(table, (), set())
+            chosen = choose_text(table, (), set(table.metadata))
         except UserError:
             raise UserError(
                 f"{table.source} has the columns {listing(table.names)}, and which is the text is "
@@ -72,9 +78,14 @@ def rows_of(table: Table, columns: Columns) -> Split:
     if columns.group is not None:
         # Rows that name no group have nothing in common, so each stands alone.
         groups = [key or f"{UNGROUPED}{at}" for at, key in enumerate(table.keys(columns.group))]
+    labels = None
+    if columns.one_hot:
+        labels = one_hot_labels(table, list(columns.one_hot))
+    elif columns.label is not None:
+        labels = plain_labels(table, columns.label)
     return Split(
         _texts(table, columns.text),
-        None if columns.label is None else table.values(columns.label),
+        labels,
         ids,
         groups,
         {name: table.values(column) for name, column in columns.kept.items()},

@@ -19,7 +19,17 @@ from pydantic import (
 from ..contract.options import Options, SuitePath, existing_path
 
 Format = Literal[
-    "csv", "tsv", "json", "jsonl", "parquet", "feather", "xlsx", "pipes", "fasttext", "lines"
+    "csv",
+    "tsv",
+    "json",
+    "jsonl",
+    "parquet",
+    "feather",
+    "xlsx",
+    "pipes",
+    "prefixed",
+    "fasttext",
+    "lines",
 ]
 Column = str | PositiveInt
 SPLIT_SPELLINGS = {
@@ -126,7 +136,8 @@ class FileSettings(Options):
     format: Format | None = Field(
         default=None,
         description="The format, where the file's name and content mislead. `pipes` is "
-        "`label ||| text` lines, and `lines` is one text a line.",
+        "`label ||| text` lines, `prefixed` is a label, a space and the text, and `lines` is "
+        "one text a line.",
     )
     separator: str | None = Field(
         default=None,

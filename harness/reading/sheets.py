@@ -41,7 +41,7 @@ def read_workbook(
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(
             f"{source} is not a workbook that can be read ({error}). Save it again as xlsx, "
-            "without a password. If it is an archive, unpack it."
+            "without a password."
         ) from None
     name = _data_sheet(source, sheets, wanted)
     table = grid_table(source, "xlsx", sheets[name], settings.header, wanted)
@@ -59,8 +59,8 @@ def _data_sheet(source: str, sheets: dict[str, list[list[Any]]], wanted: Sequenc
     candidates = headed or tables or list(tops)
     if len(candidates) > 1:
         raise UserError(
-            f"{source}: the rows could be on any of the sheets {listing(candidates)}. Name one, "
-            f'as in `sheet = "{candidates[0]}"` in a suite or `--sheet` in a command.'
+            f"{source}: the rows could be on any of the sheets {listing(candidates)}. Name one "
+            "with `sheet` in a suite, or `--sheet` in a command."
         )
     return candidates[0]
 

@@ -11,12 +11,11 @@ import tomli_w
 
 from ..support.errors import UserError, listing
 from .assembly import Reading, read_splits
+from .columns import no_labels_error
+from .inferred import FIXED_COLUMNS
 from .lines import labels_file_of
 from .settings import SPLIT_SPELLINGS, FileSettings, RowSettings
 from .table import Table
-
-# Formats whose columns the reader names, so that a suite need not.
-FIXED_COLUMNS = ("pipes", "fasttext", "paired", "folder")
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,11 @@ def draft(
     """A suite for files that have been read without error. `baselines` are names and summaries."""
     sources = _by_split(paths)
     reading = read_splits(sources, rows, files, by_column="path" in sources)
-    if len(reading.dataset.labels) < 2:
-        table = next(iter(reading.tables.values()))
-        raise UserError(
-            f"{table.source} needs two or more classes, and has "
-            f"{listing(reading.dataset.labels) or 'no labels'}. Its columns are "
-            f"{listing(table.names)}: name the label column with --label."
-        )
+    table, labels = next(iter(reading.tables.values())), reading.dataset.labels
+    if not labels:
+        raise no_labels_error(table)
+    if len(labels) == 1:
+        raise UserError(f"{table.source} needs two or more classes, and has only {labels[0]!r}.")
     name = _name(list(sources.values()))
     out = out or Path(f"{name}.toml")
     keys = {split: _relative(path, out.parent) for split, path in sources.items()}
@@ -129,6 +126,7 @@ def _columns(reading: Reading, asked: RowSettings) -> dict[str, Any]:
     if asked.text or (alike and table.format not in FIXED_COLUMNS):
         texts = list(asked.text or map(written, first.text))
         keys["text"] = texts if len(texts) > 1 else texts[0]
+    alike = alike and all(columns.label in (first.label, None) for columns in chosen)
     if asked.label or (alike and first.label and table.format not in FIXED_COLUMNS):
         keys["label"] = asked.label or written(str(first.label))
     if first.split and len(tables) == 1:

@@ -19,6 +19,8 @@ from ..wording import counted
 from .settings import Column
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+# Their line ends were made `\n` as the file was decoded.
+LINE_FORMATS = ("csv", "tsv", "lines", "pipes", "fasttext", "paired", "folder")
 _compose = partial(unicodedata.normalize, "NFC")
 
 
@@ -46,6 +48,11 @@ class Table:
     details: Mapping[str, str] = field(default_factory=dict)
     """The encoding, separator or sheet."""
     notes: tuple[str, ...] = ()
+    skipped: int = 0
+    """How many of the file's rows were left out."""
+    header_row: int = 1
+    metadata: frozenset[str] = frozenset()
+    """Columns that are never inferred to be the text or the label."""
     class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a column of class numbers, the names that the file gives them."""
 
@@ -126,7 +133,7 @@ class Table:
             name: The column's name, as `find` or `require` returns it.
         """
         cells = pc.ascii_trim(self.cells(name), " ")
-        if "encoding" not in self.details or self.format.startswith(("json", "label")):
+        if self.format not in LINE_FORMATS:
             cells = pc.replace_substring(pc.replace_substring(cells, "\r\n", "\n"), "\r", "\n")
         return list(map(_compose, cells.to_pylist()))
 
@@ -169,7 +176,20 @@ class Table:
             rows: The positions of the rows to drop.
             note: A sentence for the report.
         """
-        return self.take(np.delete(np.arange(len(self)), rows)).noting(note) if len(rows) else self
+        if not len(rows):
+            return self
+        table = self.take(np.delete(np.arange(len(self)), rows))
+        return replace(table, skipped=self.skipped + len(rows)).noting(note)
+
+    def with_column(self, name: str, cells: list[Any]) -> "Table":
+        """Add a column, or replace the one of that name.
+
+        Args:
+            name: The column's name.
+            cells: A value for each row.
+        """
+        columns = dict(zip(self.names, self.data, strict=True)) | {name: cells}
+        return replace(self, names=list(columns), data=list(columns.values()))
 
     def rows_where(self, test: Callable[[str, pa.ChunkedArray], Any]) -> NDArray[np.int64]:
         """The rows that pass in every column. Small columns go first, and rule most rows out.

@@ -92,14 +92,15 @@ def _with_positive(dataset: Dataset) -> Dataset:
         counts = Counter(label for split in dataset.splits.values() for label in split.labels or ())
         positive = min(reversed(classes), key=counts.__getitem__)
     note = f"The positive class is taken to be {positive!r}; the option `positive` sets another."
-    return replace(dataset, positive=positive, notes=(*dataset.notes, note))
+    inferred = {**dataset.inferred, "positive class": repr(positive)}
+    return replace(dataset, positive=positive, notes=(*dataset.notes, note), inferred=inferred)
 
 
 def _with_dev(dataset: Dataset) -> Dataset:
     train = dataset.splits.get("train")
     if train is None or train.labels is None or "dev" in dataset.splits:
         return dataset
-    rest, dev = hold_out(train, DEV_SHARE, 0, dataset.task)
+    rest, dev = hold_out(train, DEV_SHARE, dataset.split_seed, dataset.task)
     if not len(dev) or len(set(rest.labels or ())) < 2:
         return dataset
     note = f"There is no dev split, so {len(dev):,} of train's {len(train):,} rows were held out."

@@ -130,7 +130,8 @@ def _texts_of(sources: list[Any] | None, dataset: Dataset, notes: list[str]) -> 
         return sources
     from ..reading import read_texts
 
-    return [text for s in sources for text in read_texts(s, dataset.text_columns, notes.append)]
+    columns, encoding = dataset.text_columns, dataset.encoding
+    return [text for s in sources for text in read_texts(s, columns, notes.append, encoding)]
 
 
 def traits_of(plugin: ClassifierPlugin, options: Options, dataset: Dataset) -> Traits:
@@ -153,12 +154,15 @@ def _candidate(
     trained_on: list[str] | None,
     find_traits: FindTraits,
 ) -> Candidate:
-    common = entry.common
+    common, aliases = entry.common, {**dataset.aliases, **entry.common.labels}
     if common.labels:
         # The suite has said what the model's labels mean; the corpus's own values must not.
         dataset = replace(dataset, aliases={})
     traits = find_traits(entry, options, dataset)
     LabelMap(dataset.labels, common.labels).codes(traits.labels or ())
+    if entry.plugin.validate:
+        with calling_plugin(entry.plugin.name):
+            entry.plugin.validate(options, replace(dataset, aliases=aliases))
     if traits.trains and dataset.folds is None:
         _require_training_rows(dataset)
     dev = dataset.splits.get("dev")

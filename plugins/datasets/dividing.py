@@ -18,7 +18,9 @@ class DividingOptions(RowSettings):
         description="Cross-validate a single file in this many folds; 0 splits it 80/10/10. "
         f"Default: {FOLDS} folds for under {FEW_ROWS:,} rows, else 0.",
     )
-    split_seed: int = Field(default=0, description="The seed of the split or folds that are made.")
+    split_seed: int = Field(
+        default=0, description="The seed of the splits, folds or dev split that are made."
+    )
 
     @field_validator("folds")
     @classmethod
@@ -30,6 +32,7 @@ class DividingOptions(RowSettings):
 
 def divided(data: harness.Dataset, name: str, options: DividingOptions) -> harness.Dataset:
     """`data`, with new splits in place of the one called `name`, if it has one."""
+    data = replace(data, split_seed=options.split_seed)
     others = dict(data.splits)
     whole = others.pop(name, None)
     alone = whole is not None and all(split.labels is None for split in others.values())

@@ -40,11 +40,7 @@ def load(options: FilesOptions) -> harness.Dataset:
     read = reading.read_splits(sources, options, options, by_column=whole)
     data = read.dataset
     if not data.labels:
-        table = next(iter(read.tables.values()))
-        raise harness.UserError(
-            f"{table.source} has no labels: its columns are {harness.listing(table.names)}. "
-            "Name the label column with `label`."
-        )
+        raise reading.no_labels_error(next(iter(read.tables.values())))
     names = [Path(table.source).name for table in read.tables.values() if table.format != "table"]
     about = harness.About(description=f"Read from {', '.join(names) or 'a DataFrame'}.")
     return divided(replace(data, about=about, submission=_submission(read)), "path", options)

@@ -28,13 +28,13 @@ class HuggingFaceOptions(DividingOptions):
 
 
 def load(options: HuggingFaceOptions) -> harness.Dataset:
-    splits = _chosen(_fetch(options), options)
+    found, info = _fetch(options)
+    splits = _chosen(found, options)
     lone = list(splits) == ["train"]
     if options.split is not None and not lone:
         raise harness.UserError(f"split: {options.path} has splits already. Remove `split`.")
-    tables = {name: _arrow(split) for name, split in splits.items()}
-    read = reading.read_splits(tables, options, by_column=lone)
-    info = next(iter(splits.values())).info
+    sources = {name: s if isinstance(s, Path) else _arrow(s) for name, s in splits.items()}
+    read = reading.read_splits(sources, options, by_column=lone)
     on_hub = isinstance(options.path, str)
     about = harness.About(
         title=str(options.path) if on_hub else Path(options.path).name,
@@ -47,7 +47,8 @@ def load(options: HuggingFaceOptions) -> harness.Dataset:
     return divided(replace(read.dataset, about=about), "train" if whole else "", options)
 
 
-def _fetch(options: HuggingFaceOptions) -> dict[str, Any]:
+def _fetch(options: HuggingFaceOptions) -> tuple[dict[str, Any], Any]:
+    """Each split, as a `datasets.Dataset` or a file's path, and their `DatasetInfo`."""
     try:
         import datasets
     except ImportError:
@@ -60,17 +61,50 @@ def _fetch(options: HuggingFaceOptions) -> dict[str, Any]:
     )
     if isinstance(path, Path) and not path.is_dir():
         raise harness.UserError(f'path: {path} is a file. Read it with plugin = "files".')
+    if isinstance(path, Path) and options.revision:
+        raise harness.UserError(f"revision: {path} is a folder, which has none. Remove it.")
+    if saved and options.config:
+        raise harness.UserError(f"config: {path} is a saved dataset, which has none. Remove it.")
     try:
         if saved:
             found = datasets.load_from_disk(str(path))
+        elif isinstance(path, Path) and (files := _plain_files(datasets, path, options.config)):
+            return files, datasets.DatasetInfo()
         else:
-            found = datasets.load_dataset(str(path), options.config, revision=options.revision)
+            found = _load_dataset(datasets, options)
     except Exception as error:
         raise harness.UserError(
             f"Cannot load {path}: {error}\nCheck `path` and `config`. With no network, give a "
             "folder written by `save_to_disk`."
         ) from error
-    return {str(k): v for k, v in found.items()} if isinstance(found, dict) else {"train": found}
+    splits = {str(k): v for k, v in found.items()} if isinstance(found, dict) else {"train": found}
+    return splits, next(iter(splits.values())).info
+
+
+def _plain_files(datasets: Any, folder: Path, config: str | None) -> dict[str, Path]:
+    """A CSV or JSON file for each split, if no dataset card says how to read them."""
+    if config or (folder / "README.md").exists():
+        return {}
+    builder = datasets.load_dataset_builder(str(folder))
+    files = builder.config.data_files
+    if builder.name not in ("csv", "json") or any(len(paths) > 1 for paths in files.values()):
+        return {}
+    return {str(split): Path(paths[0]) for split, paths in files.items()}
+
+
+def _load_dataset(datasets: Any, options: HuggingFaceOptions) -> Any:
+    arguments = (str(options.path), options.config)
+    found = datasets.load_dataset(*arguments, revision=options.revision)
+    if next(iter(found.values())).info.builder_name != "csv":
+        return found
+    # By default pandas takes the class `None` for a missing value, and the label `01` for 1.
+    exact: dict[str, Any] = {"keep_default_na": False, "na_values": [""]}
+    if not datasets.load_dataset_builder(
+        *arguments, revision=options.revision, **exact
+    ).info.features:
+        names = next(iter(found.values())).column_names
+        exact["features"] = datasets.Features(dict.fromkeys(names, datasets.Value("string")))
+    return datasets.load_dataset(*arguments, revision=options.revision, **exact)
 
 
 def _chosen(found: dict[str, Any], options: HuggingFaceOptions) -> dict[str, Any]:

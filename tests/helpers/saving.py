@@ -36,6 +36,10 @@ def as_csv(rows=ROWS, **options):
     return frame(rows).to_csv(**{"index": False, "lineterminator": "\n", **options})
 
 
+def jsonl(records):
+    return "".join(f"{json.dumps(record)}\n" for record in records)
+
+
 def task(text, *answers, **more):
     """A Label Studio task. An answer of None is a cancelled annotation."""
     annotations = [

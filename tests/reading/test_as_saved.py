@@ -45,6 +45,8 @@ SAME = {
         "label, text", *(f'{b}, "{a.replace(chr(34), 2 * chr(34))}"' for a, b in ROWS)
     ),
     "spaces after closing quotes": as_csv(quoting=1).replace('",', '" ,').replace('"\n', '"  \n'),
+    "quotes behind backslashes": as_csv(quoting=1, doublequote=False, escapechar="\\"),
+    "a column named after a label": joined("text,negative", *LINES),
     "two files joined": joined(HEADER, *LINES[:4], HEADER, *LINES[4:]),
     "a total": CLEAN + ",8\n",
 }
@@ -82,6 +84,8 @@ def test_nothing_is_dropped_in_silence(tmp_path, change, note):
         (joined(HEADER, *LINES, '"cut off'), "line 10: a field opens with"),
         (joined("text,text,label", "a b,c d,e"), "2 columns named 'text'"),
         (joined("What did you think of it?,Mood", *LINES), "Set `header`"),
+        (joined("Bewertung,negative", *LINES), "Set `header`"),
+        (joined("Review text,negative", *LINES), "Set `header`"),
         (HEADER, "has no rows"),
         ("", "is empty"),
     ],
@@ -124,6 +128,9 @@ def test_a_tab_file_that_pandas_quoted(tmp_path):
         ("cp1252", "it’s “déjà vu” for £5"),
         ("cp1251", "очень хороший фильм, всем советую посмотреть"),
         ("gb18030", "这部电影非常好看，我推荐给所有的朋友"),
+        ("cp949", "정말 재미있는 영화였습니다 모두에게 추천합니다"),
+        ("cp932", "とても面白い映画でした。皆さんにおすすめします"),
+        ("cp1254", "çok güzel bir film, herkese öneririm, şaşırtıcı değil"),
     ],
 )
 def test_older_encodings_are_found(tmp_path, encoding, text):

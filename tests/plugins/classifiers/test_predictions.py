@@ -7,7 +7,13 @@ from sklearn.metrics import accuracy_score, confusion_matrix, f1_score, roc_auc_
 
 import harness
 from harness.contract.labels import LabelMap
-from harness_plugins.classifiers.predictions import Predictions, PredictionsOptions, traits
+from harness_plugins.classifiers.predictions import (
+    Predictions,
+    PredictionsOptions,
+    traits,
+    validate,
+)
+from tests.helpers.projects import generated_rows
 from tests.helpers.saving import frame, load, write
 
 DATA = harness.Dataset(
@@ -39,6 +45,8 @@ def answers(data, split="test", **files):
         ("a.csv", "id,text,label,prediction\n1,c d,spam,ham\n0,a b,ham,spam\n2,e f,ham,ham\n"),
         ("a.tsv", "index\tprediction\n0\t1\n1\t0\n2\t0\n"),
         ("a.csv", "row_id,prediction\n2,ham\n0,spam\n1,ham\n"),
+        ("a.txt", "__label__spam\n__label__ham\n__label__ham\n"),
+        ("a.txt", "__label__1 0.9\n__label__0 1.00001\n__label__0 0.6\n"),
         ("a.json", '["spam", "ham", "ham"]'),
     ],
 )
@@ -52,6 +60,8 @@ def test_labels(tmp_path, name, content):
         "p_ham,p_spam\n0.25,0.75\n0.5,0.5\n1,0\n",
         "id,p_1,p_0\n2,0,1\n0,0.75,0.25\n1,0.5,0.5\n",
         "P Spam;P Ham\n0,75;0,25\n0,5;0,5\n0;1\n",
+        "__label__spam 0.75 __label__ham 0.25\n__label__ham 0.5 __label__spam 0.5\n"
+        "__label__ham 1.00001 __label__spam 0\n",
         "p_spam\n0.75\n0.5\n0\n",
     ],
 )
@@ -102,6 +112,59 @@ def test_answers_for_a_whole_file_that_the_harness_divided():
     assert answers(data, test=theirs)[0] == data.splits["test"].labels
     with pytest.raises(harness.UserError, match="from 0"):
         answers(data, test=theirs.assign(id=range(1, 51)))
+
+
+@pytest.mark.parametrize("cleaned", [str, str.upper, lambda text: f"{text}!"])
+def test_two_rows_with_each_others_texts_are_refused(cleaned):
+    rows = frame(generated_rows(500, 0))
+    data = load(test=rows)
+    theirs = rows.assign(text=rows["text"].map(cleaned)).rename(columns={"label": "prediction"})
+    assert answers(data, test=theirs)[0] == data.splits["test"].labels
+    theirs.iloc[[40, 300]] = theirs.iloc[[300, 40]].to_numpy()
+    with pytest.raises(harness.UserError, match="another row's text, first in row 41"):
+        answers(data, test=theirs)
+
+
+def test_a_text_that_cleaning_makes_another_rows_is_no_mismatch():
+    data = load(test=frame([("@ann thanks", "a"), ("thanks", "b")]))
+    theirs = pd.DataFrame({"text": ["thanks", "thanks"], "prediction": ["a", "b"]})
+    assert answers(data, test=theirs)[0] == ["a", "b"]
+
+
+def test_predictions_for_other_texts_are_refused():
+    theirs = frame([(text, "positive") for text, _ in generated_rows(8, 0)])
+    with pytest.raises(harness.UserError, match="most texts are unlike those of test"):
+        answers(load(test=frame()), test=theirs.rename(columns={"label": "prediction"}))
+
+
+def test_a_runs_own_file_is_refused_once_its_labels_contradict_the_data(project):
+    first = project.run({"rule": {}})
+    pd.read_csv(project.out / "predictions/data/rule.csv").to_csv(project.folder / "old.csv")
+    stored = {"old": {"plugin": "predictions", "test": "old.csv"}}
+    assert project.run(stored).leaderboard.accuracy[0] == first.leaderboard.accuracy[0]
+    rows = generated_rows(200, 2)
+    rows[7] = (rows[7][0], {"good": "bad", "bad": "good"}[rows[7][1]])
+    project.write_split("test", rows)
+    with pytest.raises(harness.UserError, match=r"row \d+: label is .* id '7'.* 1 of 200 rows"):
+        project.run(stored)
+
+
+def test_true_labels_in_other_names_and_a_label_that_is_the_prediction():
+    def check(**columns):
+        validate(PredictionsOptions(test=pd.DataFrame(columns)), data)
+
+    data = load(test=frame())
+    check(prediction=["positive"] * 8, gold=["P", "N"] * 4)
+    check(p_positive=[0.9] * 4 + [0.1] * 4, label=["positive"] * 4 + ["negative"] * 4)
+    with pytest.raises(harness.UserError, match="row 8: gold is 'P'"):
+        check(prediction=["positive"] * 8, gold=["P", "N"] * 3 + ["P", "P"])
+
+
+def test_no_mapping_is_advised_at_a_guess(tmp_path):
+    data = load(test=frame().assign(label=[1, 0] * 4))
+    with pytest.raises(harness.UserError, match="Say which is which") as caught:
+        answers(data, test=write(tmp_path / "a.txt", "True\nFalse\n" * 4))
+    assert '= "0"' not in str(caught.value)
 
 
 def test_the_published_airline_predictions(corpus, reference):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tomllib
 from collections import Counter
 from pathlib import Path
 
@@ -109,7 +110,21 @@ def test_a_test_file_cannot_pass_for_unlabelled_or_use_other_labels():
     [
         ("a.csv", as_csv([*ROWS, ("both", "positive,negative")])),
         ("a.csv", as_csv([*ROWS, ("both", "positive|urgent")])),
-        ("a.csv", as_csv([*ROWS, ("both", "['x', 'y']")])),
+        *(
+            ("a.csv", as_csv([*ROWS, ("both", cell)]))
+            for cell in (
+                "negative#positive",
+                "positive#urgent",
+                "negative positive",
+                "negative + positive",
+                "['x', 'y']",
+                "['x' 'y']",
+                "('x', 'y')",
+                '{"choices": ["x", "y"]}',
+            )
+        ),
+        ("a.csv", as_csv([("one", "[0, 1, 0]"), ("both", "[1, 1, 0]")])),
+        ("a.json", json.dumps([{"text": "both", "cats": {"x": 1, "y": 1}}])),
         ("a.json", json.dumps([{"text": "both", "label": ["x", "y"]}])),
         ("a.json", json.dumps([task("both", ["x", "y"])])),
         ("a.txt", "__label__x one\n__label__x __label__y both\n"),
@@ -122,6 +137,14 @@ def test_several_labels_on_a_row_are_refused(tmp_path, name, content):
 
 def test_a_comma_in_a_class_name_is_not_multi_label():
     assert load(with_labels(["Yes, fully", "Yes", "No"] * 3)).labels == ("No", "Yes", "Yes, fully")
+
+
+def test_the_advice_for_a_class_that_looks_like_two_works():
+    rows = with_labels(["card", "arrival", "card arrival", "C#", "very card"] * 2)
+    with pytest.raises(UserError, match="several labels") as caught:
+        load(rows)
+    advice = tomllib.loads(str(caught.value).partition("say so: ")[2].rstrip("."))
+    assert load(rows, **advice).splits["test"].labels == rows["label"].tolist()
 
 
 def test_an_id_column_as_the_label_is_caught():

@@ -49,6 +49,16 @@ def test_a_folder_of_data_files(workdir):
     assert rows_in(load_dataset("huggingface", path="rows")) == ROWS
 
 
+@pytest.mark.parametrize("names", [["train"], ["train-0", "train-1"]])
+def test_csv_cells_stay_as_they_are_written(workdir, names):
+    rows = [("007", "None"), ("NA", "01"), ("1e3", "None"), ("null", "01")]
+    for name in (*names, "dev", "test"):
+        write(workdir / "rows" / f"{name}.csv", as_csv(rows))
+    assert rows_in(load_dataset("huggingface", path="rows")) == rows
+    with pytest.raises(UserError, match="is a folder, which has none"):
+        load_dataset("huggingface", path="rows", revision="abc")
+
+
 def test_a_hub_name_is_passed_on_with_its_revision(monkeypatch):
     asked = []
 

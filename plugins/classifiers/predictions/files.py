@@ -1,4 +1,4 @@
-"""Predictions that another system wrote to files."""
+"""Reads a file of predictions, and joins its rows to a split's."""
 
 import re
 from collections import Counter
@@ -88,7 +88,7 @@ def read_predictions(
     values = None if answer is None else table.values(answer)
     if values is not None and "" in values:
         raise harness.UserError(f"{table.where(values.index(''))}: the prediction is empty.")
-    names = _resolved({*(values or ()), *scores.values()}, labels, aliases)
+    names = resolved({*(values or ()), *scores.values()}, labels, aliases)
     columns = {names[label]: _numbers(table, name) for name, label in scores.items()}
     if len(columns) < len(scores):
         raise harness.UserError(f"{table.source} has two `p_` columns for one label. Remove one.")
@@ -121,7 +121,7 @@ def _only_answer_column(table: "reading.Table") -> str:
     )
 
 
-def _resolved(
+def resolved(
     found: set[str], labels: tuple[str, ...], aliases: Mapping[str, str]
 ) -> dict[str, str]:
     """Each name as the corpus has it. Any other stays, for the suite's `labels` to map."""
@@ -169,113 +169,3 @@ def _completed(
             f"{totals[bad[0]]:.3g}, not 1. Give a column for each of {harness.listing(labels)}."
         )
     return columns
-
-
-class Predictions(harness.Classifier[PredictionsOptions]):
-    def __init__(self, options: PredictionsOptions, context: harness.Context) -> None:
-        super().__init__(options, context)
-        self.files = {
-            split: read_predictions(split, options, context.labels, context.aliases)
-            for split in options.sources()
-        }
-        columns = [name for answers in self.files.values() for name in answers.probabilities]
-        self.labels = list(dict.fromkeys(columns)) or context.labels
-
-    def lookup(self, split: str, ids: list[str]) -> harness.Output | None:
-        if (answers := self.files.get(split)) is None:
-            return None
-        rows = answers.positions(split, ids)
-        labels = answers.labels and [answers.labels[row] for row in rows.tolist()]
-        if not answers.probabilities:
-            return harness.Output(labels)
-        absent = np.zeros(len(answers.table))
-        columns = [answers.probabilities.get(name, absent) for name in self.labels]
-        return harness.Output(labels, np.column_stack(columns)[rows])
-
-    def facts(self) -> harness.Facts:
-        return harness.Facts(description="Predictions made by another system, read from files.")
-
-
-def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Traits:
-    """Reads every file against the dataset, so that a mismatch stops the run at the start."""
-    if not options.sources():
-        raise harness.UserError('Give a file for at least one split, as in test = "theirs.csv".')
-    names: list[str] = []
-    for split in options.sources():
-        if split not in dataset.splits:
-            hint = harness.nearest(split, dataset.splits)
-            raise harness.UserError(f"The dataset has no split {split!r}. {hint}")
-        answers = read_predictions(split, options, dataset.labels, dataset.aliases)
-        used = answers.positions(split, dataset.splits[split].ids)
-        _check_ambiguous_ids(answers, split, dataset)
-        _check_extra_rows(answers, used, split, dataset)
-        _check_texts(answers, used, split, dataset)
-        names += answers.names()
-    return harness.Traits(
-        stateless=True,
-        trains=False,
-        stored=True,
-        pretrained=True,
-        labels=tuple(dict.fromkeys(names)),
-        # The core digests the files and this module, but not the reader.
-        fingerprint=harness.source_digest(reading.__file__),
-    )
-
-
-def _check_ambiguous_ids(answers: PredictionFile, split: str, dataset: harness.Dataset) -> None:
-    """Where both numberings fit, only the texts can show which one the file uses."""
-    column, table = dataset.rival_ids, answers.table
-    ambiguous = column and answers.own_ids(dataset.splits[split].ids)
-    if ambiguous and reading.named_texts(table, dataset.text_columns) is None:
-        raise harness.UserError(
-            f"{table.source}: its ids could be row numbers or the data's own column {column!r}, "
-            f'which differ. For that column, set id = "{column}" in the dataset\'s table; for row '
-            "numbers, add a `text` column to this file."
-        )
-
-
-def _check_texts(
-    answers: PredictionFile, used: NDArray[np.int64], split: str, dataset: harness.Dataset
-) -> None:
-    """Texts may have been cleaned on the way, but none may be another row's."""
-    if (theirs := reading.named_texts(answers.table.take(used), dataset.text_columns)) is None:
-        return
-    rows = dataset.splits[split]
-    ours = set(rows.texts)
-    moved = [at for at, text in enumerate(theirs) if text != rows.texts[at] and text in ours]
-    # Cleaning can turn one text into another now and then, but not this often.
-    if len(moved) > len(rows) / 10:
-        raise harness.UserError(
-            f"{answers.table.source}: {len(moved):,} answers are for another row's text, such as "
-            f"the one for the id {rows.ids[moved[0]]!r}. Give an `id` column with the dataset's "
-            "ids, which are row numbers from 0 unless its `id` names a column."
-        )
-
-
-def _check_extra_rows(
-    answers: PredictionFile, used: NDArray[np.int64], split: str, dataset: harness.Dataset
-) -> None:
-    """Further answers may only be for rows of the same file: other splits', or skipped ones."""
-    ids = dataset.splits[split].ids
-    if len(answers.table) == len(ids):
-        return
-    own = answers.own_ids(ids) or []
-    related = {*dataset.made, "train"} if dataset.made else set()
-    known = {key for name in related & {*dataset.splits} for key in dataset.splits[name].ids}
-    known = known if split in related else set(ids)
-    last = max((int(key) for key in known if key.isdecimal()), default=-1)
-    extra = [own[row] for row in np.delete(np.arange(len(own)), used)]
-    if unknown := [k for k in extra if k not in known and not (k.isdecimal() and int(k) < last)]:
-        raise harness.UserError(
-            f"{answers.table.source} has {len(own):,} rows, and {split} has {len(ids):,}. The "
-            f"dataset has no ids such as {harness.listing(unknown[:3])}. Check that the file is "
-            "for this split and counts rows from 0, and remove the rows that are not."
-        )
-
-
-@harness.hookimpl
-def harness_classifiers() -> list[harness.ClassifierPlugin]:
-    summary = "Predictions from any other system, read from a file for each split."
-    return [
-        harness.ClassifierPlugin("predictions", summary, Predictions, PredictionsOptions, traits)
-    ]
