@@ -68,7 +68,8 @@ def find_separator(data: bytes, usual: str | None, wanted: Sequence[Column]) -> 
             return separator
     from clevercsv import Detector
 
-    sniffed = Detector().detect(sample.decode(errors="ignore"), delimiters=list(SEPARATORS))
+    text = sample.decode(errors="ignore").replace("\0", "")  # CleverCSV refuses NUL.
+    sniffed = Detector().detect(text, delimiters=list(SEPARATORS))
     candidates = ["\t", sniffed.delimiter if sniffed else None, usual, *SEPARATORS]
     ragged = None
     for separator, quote in product(dict.fromkeys(filter(None, candidates)), ('"', "")):

@@ -1,19 +1,25 @@
 """Labels that are written as one-hot columns, one-hot vectors or lists."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
 from ..support.errors import UserError, listing
-from .classes import multi_label_error
+from .classes import class_key, multi_label_error
 from .table import Table
 
-BITS = {"0": 0, "0.": 0, "0.0": 0, "false": 0, "1": 1, "1.": 1, "1.0": 1, "true": 1}
+BITS = {"0": 0, "false": 0, "1": 1, "true": 1}
 LIST_OF_ONE = re.compile(r"""\[(?:'([^']*)'|"([^"]*)"|(-?\d+)|)\]""")
 
 
+@lru_cache(maxsize=64)
+def _bit(cell: str) -> int | None:
+    return BITS.get(class_key(cell))
+
+
 def is_binary(table: Table, name: str) -> bool:
-    return all(value.casefold() in BITS for value in table.sample(name, 1_000))
+    return all(_bit(value) is not None for value in table.sample(name, 1_000))
 
 
 def is_one_hot(table: Table, names: list[str]) -> bool:
@@ -33,8 +39,8 @@ def one_hot_labels(table: Table, names: list[str]) -> list[str]:
 
 
 def _matrix(table: Table, names: list[str]) -> np.ndarray:
-    columns = [[BITS.get(cell.casefold(), np.nan) for cell in table.values(n)] for n in names]
-    return np.array(columns, dtype=np.float16).T
+    columns = [[_bit(cell) for cell in table.values(name)] for name in names]
+    return np.array(columns, dtype=float).T
 
 
 def plain_labels(table: Table, name: str) -> list[str]:
@@ -43,7 +49,7 @@ def plain_labels(table: Table, name: str) -> list[str]:
     distinct = set(values) - {""}
     if not any(value.startswith("[") for value in distinct):
         return values
-    vectors = {v: [BITS.get(bit) for bit in re.findall(r"[\w.-]+", v.casefold())] for v in distinct}
+    vectors = {v: list(map(_bit, re.findall(r"[\w.+-]+", v))) for v in distinct}
     sizes = {len(bits) if None not in bits else 0 for bits in vectors.values()}
     plain = {}
     if len(sizes) == 1 and sizes.pop() > 1:

@@ -18,6 +18,7 @@ from .table import Table, name_key, table_of
 LINE_FORMS = {"pipes": rb'^[^,;\t|"]*\t?\|\|\|', "fasttext": rb'(^"?|\s)__label__'}
 # Under a name such as train.csv, a label must also be no field of a table.
 FASTTEXT_WORD = re.compile(rb'(^"?|[^,;|] )__label__[^\s,;|"]+( |$)')
+FASTTEXT_FIELD = re.compile(rb"__label__[^\s,;]+[,;](?!\s|__label__)")
 # A first word that is a code, such as TREC's `LOC:city`, or a common label. Not `What` or `How`.
 FIRST_WORD_LABEL = re.compile(
     rb"([+-]?\d{1,3}|[A-Za-z]+[:_][\w:]+|[A-Z]{3,}|(?i:pos|neg|positive|negative|neutral|spam|ham))"
@@ -34,6 +35,8 @@ def split_lines(data: bytes) -> list[str]:
 def line_format(data: bytes, named_as_table: bool) -> str | None:
     """`pipes`, `fasttext` or `prefixed`, if the lines have that form."""
     top = [line for line in data[: 1 << 16].split(b"\n")[:50] if line.strip()]
+    if sum(bool(FASTTEXT_FIELD.match(line)) for line in top) > len(top) / 4:
+        return None
     if named_as_table:
         marked = [bool(FASTTEXT_WORD.search(line)) for line in top]
         return "fasttext" if sum(marked) > len(top) / 2 and marked[0] else None

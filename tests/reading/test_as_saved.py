@@ -49,6 +49,7 @@ SAME = {
     "a column named after a label": joined("text,negative", *LINES),
     "two files joined": joined(HEADER, *LINES[:4], HEADER, *LINES[4:]),
     "a total": CLEAN + ",8\n",
+    "a named total": CLEAN + "Total,8\n",
 }
 
 
@@ -153,6 +154,12 @@ def test_an_accent_20_megabytes_into_the_file(tmp_path, encoding, opening):
     rows = [(f"plain words {at} " * 800 + "end", "ab"[at % 2]) for at in range(1500)]
     rows = [(f"{opening} start", "b"), *rows, ("at the café", "a")]
     assert rows_in(load(write(tmp_path / "a.csv", as_csv(rows).encode(encoding)))) == rows
+
+
+def test_a_nul_in_a_file_with_no_header(tmp_path):
+    rows = [*ROWS * 20, ("padded\0", "positive")]
+    content = joined(*(f"{label}\t{text}" for text, label in rows))
+    assert rows_in(load(write(tmp_path / "a.tsv", content), text=2, label=1)) == rows
 
 
 def test_options_for_the_rare_dialect(tmp_path):

@@ -8,7 +8,18 @@ import pytest
 
 from harness import UserError
 from harness.reading import read_rows, read_table, read_texts
-from tests.helpers.saving import LABELS, ROWS, TEXTS, jsonl, load, notes_of, rows_in, task, write
+from tests.helpers.saving import (
+    LABELS,
+    ROWS,
+    TEXTS,
+    frame,
+    jsonl,
+    load,
+    notes_of,
+    rows_in,
+    task,
+    write,
+)
 
 OTHER = {"positive": "negative", "negative": "positive"}
 
@@ -186,6 +197,8 @@ def test_a_tab_ends_a_fasttext_label_but_not_a_title(tmp_path):
     ]
     content = "".join(f"__label__{label}\t{text}\n" for text, label in rows)
     assert rows_in(load(write(tmp_path / "a.txt", content))) == rows
+    content = "".join(f"{text}\t__label__{label}\n" for text, label in rows)
+    assert rows_in(load(write(tmp_path / "a.txt", content))) == rows
     titled = [(f"title {at}\t{text}", label) for at, (text, label) in enumerate(ROWS)]
     content = "".join(f"__label__{label} {text}\n" for text, label in titled)
     assert rows_in(load(write(tmp_path / "a.txt", content))) == titled
@@ -196,3 +209,9 @@ def test_a_tab_ends_a_fasttext_label_but_not_a_title(tmp_path):
 def test_fasttext_under_the_name_of_a_table(tmp_path, name, line):
     content = "".join(line.format(*row) for row in ROWS)
     assert rows_in(load(write(tmp_path / name, content))) == ROWS
+
+
+def test_a_table_whose_labels_have_fasttexts_prefix(tmp_path):
+    rows = [(text, f"__label__{label}") for text, label in ROWS]
+    content = frame(rows)[["label", "text"]].to_csv(index=False, header=False)
+    assert rows_in(load(write(tmp_path / "a.txt", content), text=2, label=1)) == rows

@@ -20,6 +20,8 @@ def test_a_label_then_a_space(tmp_path, labels):
     rows = [(f"{text}, too", labels[at % 2]) for at, text in enumerate(TEXTS * 2)]
     content = "".join(f"{label} {text}\n" for text, label in rows)
     assert rows_in(load(write(tmp_path / "q.label", content))) == rows
+    small = write(tmp_path / "test.label", content.partition("\n")[0])
+    assert rows_in(load(train=tmp_path / "q.label", test=small)) == rows[:1]
 
 
 def test_first_words_are_labels_only_if_the_suite_says_so(tmp_path):

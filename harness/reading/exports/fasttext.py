@@ -7,15 +7,18 @@ from .doccano import fasttext_lines
 
 PREFIX = "__label__"
 LABEL = re.compile(r"(?<!\S)__label__(\S*)\s?")
+LABELS_LAST = re.compile(r"^(?!__label__)(.*)\t(__label__[^\t]*)$")
 PREDICTED = re.compile(r"__label__(\S+)(?: +([01]|[01]\.\d+|\d(?:\.\d+)?e-\d+)(?!\S))?\s*")
 SUM_TOLERANCE = 0.02
 
 
 def read_fasttext(source: str, text: str) -> Table:
-    lines = fasttext_lines(text, text.rstrip("\n").split("\n"))
+    lines = [line.lstrip(" ") for line in fasttext_lines(text, text.rstrip("\n").split("\n"))]
     if not any(PREDICTED.sub("", line).strip() for line in lines):
         return _predictions(source, lines)
-    tabbed = _tab_ends_labels(lines)
+    labels_first = [LABELS_LAST.sub(r"\2\t\1", line) for line in lines] if "\t" in text else lines
+    if tabbed := _tab_ends_labels(labels_first):
+        lines = labels_first
     labels, texts = [], []
     for line in lines:
         if tabbed and line.startswith(PREFIX) and "\t" in line:
@@ -24,7 +27,7 @@ def read_fasttext(source: str, text: str) -> Table:
         else:
             found = []
         labels.append(as_text(list(dict.fromkeys(found + LABEL.findall(line)))))
-        texts.append(LABEL.sub("", line))
+        texts.append(LABEL.sub("", line).strip("\t"))
     return table_of(source, "fasttext", {"label": labels, "text": texts}, unit="line")
 
 

@@ -27,7 +27,8 @@ def recognises(record: Record) -> bool:
 
 def read(records: list[Record]) -> Export:
     """Values of 0 and 1 are labels. Any others are a model's probabilities."""
-    cats = [{k: float(v) for k, v in (record.get("cats") or {}).items()} for record in records]
+    given = (record.get("cats") or {} for record in records)
+    cats = [{name: float(v) for name, v in own.items() if v is not None} for own in given]
     scored = any(value not in (0, 1) for own in cats for value in own.values())
     binary = len({name for own in cats for name in own}) == 1
     rows: list[Record | str] = []
