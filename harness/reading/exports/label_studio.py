@@ -24,7 +24,8 @@ def recognises(record: Record) -> bool:
 
 def is_task(record: Record) -> bool:
     annotations = record.get("annotations", record.get("completions"))
-    return isinstance(record.get("data"), dict) and isinstance(annotations, list)
+    has_data = isinstance(record.get("data"), dict) and "text" not in record
+    return has_data and isinstance(annotations, list)
 
 
 def read(records: list[Record]) -> Export:
