@@ -97,8 +97,11 @@ def _read_flat(records: list[Record]) -> Export:
     rows: list[Record | str] = ["repeated"] * len(plain)
     for places in by_task.values():
         answers = [{k: v for k, v in plain[at].items() if k not in METADATA} for at in places]
-        for at in places[:1] if answers.count(answers[0]) == len(answers) else places:
-            rows[at] = plain[at] if answers.count(answers[0]) == len(answers) else "disputed"
+        if answers.count(answers[0]) == len(answers):
+            rows[places[0]] = plain[places[0]]
+        else:
+            for at in places:
+                rows[at] = "disputed"
     return Export("label studio", rows, "annotation", metadata=METADATA)
 
 
