@@ -80,7 +80,8 @@ class ClassifierPlugin:
     """The tasks that it supports. A suite that gives it another is refused before the run."""
     validate: Callable[[Any, Dataset], None] | None = None
     """Takes the options and the dataset with all its labels, which `traits` never sees, and
-    raises a `UserError` if they do not go together."""
+    raises a `UserError` if they do not go together. It runs in the main process, so it must not
+    import the user's code."""
 
 
 @dataclass(frozen=True)
