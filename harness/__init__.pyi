@@ -6,6 +6,7 @@ from .contract.classifier import Classifier as Classifier
 from .contract.classifier import Explanation as Explanation
 from .contract.classifier import Facts as Facts
 from .contract.classifier import Output as Output
+from .contract.classifier import Usage as Usage
 from .contract.classifier import Weights as Weights
 from .contract.context import Context as Context
 from .contract.dataset import About as About

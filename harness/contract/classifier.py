@@ -13,6 +13,17 @@ from .options import OptionsT
 
 
 @dataclass(frozen=True)
+class Usage:
+    """What each text's answer cost when it was first measured. Each array has one entry a text."""
+
+    dollars: NDArray[Any]
+    seconds: NDArray[Any]
+    """The latency of the request that was answered."""
+    input_tokens: NDArray[Any]
+    output_tokens: NDArray[Any]
+
+
+@dataclass(frozen=True)
 class Output:
     """Predictions in full. `predict` may also return just the labels or the probabilities."""
 
@@ -22,6 +33,10 @@ class Output:
     """A row for each text and a column for each of the classifier's `labels`."""
     truncated: NDArray[Any] | None = None
     """True for each text that was longer than the model's maximum input."""
+    replies: Sequence[str | None] | None = None
+    """Each text's raw reply. The report shows it where there is no answer."""
+    usage: Usage | None = None
+    """The dollars, latency and tokens of each answer."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +73,8 @@ class Facts:
     base_model: str | None = None
     device: str = "cpu"
     notes: Sequence[str] = ()
+    prompt: str = ""
+    """The exact prompt of a prompted model, for its card."""
 
 
 class Classifier(Generic[OptionsT]):

@@ -64,7 +64,7 @@ class Trial(Record):
 
 
 class Cost(Record):
-    """Training time and prediction throughput."""
+    """Training time, prediction throughput and, for a model that reports its usage, money."""
 
     fit_seconds: float | None = None
     """The mean over seeds; None for a model that does not train."""
@@ -73,6 +73,16 @@ class Cost(Record):
     device: str = "cpu"
     cached: bool = False
     """The timings are those of an earlier run, since the predictions came from the cache."""
+    dollars_per_1k: float | None = None
+    """Dollars for 1,000 rows. Like the next four, it is as first measured, cached or not."""
+    latency_median: float | None = None
+    """Seconds for one request."""
+    latency_p95: float | None = None
+    input_tokens: float | None = None
+    """The mean for one row."""
+    output_tokens: float | None = None
+    spent: float | None = None
+    """The dollars that this run itself paid, sweeps included."""
 
 
 class Failure(Record):

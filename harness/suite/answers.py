@@ -26,6 +26,8 @@ class Answers:
     probes: Mapping[str, Predicted] = field(default_factory=dict)
     """By behavioural test. This and the fields up to `weights` are the first seed's."""
     truncated: Mapping[str, int] = field(default_factory=dict)
+    replies: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
+    """By split and row, the raw replies on the rows with no answer."""
     explained: Mapping[str, Sequence[tuple[Codes, bytes]]] = field(default_factory=dict)
     """By split, each shard's rows and its explanations as JSON, which is parsed only on demand."""
     facts: Facts = field(default_factory=Facts)
