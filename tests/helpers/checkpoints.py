@@ -6,6 +6,7 @@ import random
 
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 
 import harness
 from harness_plugins.classifiers.transformers import harness_classifiers
@@ -32,6 +33,9 @@ ARCHITECTURES = {
     "modernbert": {**USUAL, "cls_token_id": 0, "sep_token_id": 2},
     "gpt2": {**SIZES, "n_positions": 40, "initializer_range": 0.3, "pad_token_id": None},
     "xlnet": {"d_model": 16, "n_layer": 2, "n_head": 2, "d_inner": 32, "initializer_range": 0.3},
+    "t5": {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 2, "num_heads": 2},
+    "llama": {**USUAL, "num_key_value_heads": 2},
+    "gemma3_text": {**USUAL, "num_key_value_heads": 2, "head_dim": 8},
     "bart": {
         "d_model": 16,
         "max_position_embeddings": 40,
@@ -56,6 +60,7 @@ def save_tiny(
     *,
     labels=("negative", "positive"),
     head=True,
+    saved_as=None,
     tokenizer=True,
     dtype="float32",
     seed=0,
@@ -76,7 +81,7 @@ def save_tiny(
     )
     torch.manual_seed(seed)
     auto = transformers.AutoModelForSequenceClassification if head else transformers.AutoModel
-    model = auto.from_config(config)
+    model = saved_as(config) if saved_as else auto.from_config(config)
     for name, weights in model.named_parameters():
         if name.endswith("bias"):  # They start at zero, which would hide one left out.
             torch.nn.init.normal_(weights, std=0.01)
@@ -84,6 +89,12 @@ def save_tiny(
     if tokenizer:
         tiny_tokenizer(kind).save_pretrained(folder)
     return folder
+
+
+def add_weights(folder, *names):
+    path = folder / "model.safetensors"
+    weights = {name: value.clone() for name, value in load_file(path).items()}
+    save_file(weights | {name: torch.ones(2) for name in names}, path)
 
 
 def edit_json(path, **changes):
@@ -125,11 +136,22 @@ def traits(name, dataset=REVIEWS, **options):
     return PLUGINS[name].traits(PLUGINS[name].options(**options), dataset)
 
 
+def fit_and_predict(plugin, **options):
+    """Loads the model whichever plugin it is."""
+    model = build(plugin, **options)
+    model.fit(REVIEWS.splits["dev"], None, 0)
+    return model.predict(TEXTS).probabilities
+
+
 def unmodified(folder, texts, **settings):
     """The probabilities of transformers' own model, given one text at a time."""
     auto = transformers.AutoModelForSequenceClassification
     model = auto.from_pretrained(folder, dtype=torch.float32)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    return probabilities_of(model, tokenizer, texts, **settings)
+
+
+def probabilities_of(model, tokenizer, texts, **settings):
     with torch.inference_mode():
         logits = [model(**tokenizer(t, return_tensors="pt", **settings)).logits for t in texts]
     return torch.cat(logits).softmax(dim=1).numpy()

@@ -35,7 +35,7 @@ class Handler(BaseHTTPRequestHandler):
         name, kind, revision, file = ADDRESS.match(self.path).groups()
         commit = COMMITS.get(revision or "main", revision)
         if hub.stalls_at and hub.stalls_at in self.path:
-            return hub.closed.wait()
+            return hub.closed.wait(20)
         if hub.fails_at and hub.fails_at in self.path:
             return self.answer(400)
         if name not in hub.models:

@@ -5,25 +5,27 @@ from typing import Any
 import harness
 
 from ..training.options import check_class_weight
-from .checkpoint import Checkpoint, locate
+from .checkpoint import Checkpoint
 from .hypotheses import entailment_column, hypotheses
+from .locating import locate
 from .options import (
-    LIBRARIES,
     EmbeddingOptions,
     FinetuneOptions,
     FrozenOptions,
     ModelOptions,
     ZeroShotOptions,
 )
+from .sentence_modules import encoding_of
 
 
 def _traits(options: ModelOptions, checkpoint: Checkpoint, **own: Any) -> harness.Traits:
+    supervised = checkpoint.has_head or checkpoint.is_setfit
     return harness.Traits(
         stateless=True,
         costly=True,
         gpu=options.device != "cpu",
         fingerprint=checkpoint.fingerprint,
-        **{"libraries": LIBRARIES, "pretrained": checkpoint.has_head, **own},
+        **{"libraries": checkpoint.libraries, "pretrained": supervised, **own},
     )
 
 
@@ -35,7 +37,9 @@ def transformer_traits(options: FrozenOptions, dataset: harness.Dataset) -> harn
 
 def embedding_traits(options: EmbeddingOptions, dataset: harness.Dataset) -> harness.Traits:
     check_class_weight(options.class_weight, dataset)
-    return _traits(options, locate(options), libraries=(*LIBRARIES, "scikit-learn"))
+    checkpoint = locate(options)
+    encoding_of(checkpoint.top, options)
+    return _traits(options, checkpoint, libraries=(*checkpoint.libraries, "scikit-learn"))
 
 
 def finetune_traits(options: FinetuneOptions, dataset: harness.Dataset) -> harness.Traits:

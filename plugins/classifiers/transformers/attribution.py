@@ -8,11 +8,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 import harness
 
@@ -22,7 +24,9 @@ from .network import Network
 from .tokens import Row
 
 METHOD = "gradient x input"
-QUERIES_AND_KEYS = re.compile(r"\.(q|k|query|key)(_lin|_proj)?$")
+NORMS = re.compile("LayerNorm|RMSNorm")
+GATES = (".gate_proj", ".wi_0")
+SOFTMAXES = (torch.softmax, Tensor.softmax, torch.nn.functional.softmax)
 
 Target = Callable[[Tensor, list[int]], Tensor]
 
@@ -52,8 +56,15 @@ def _margin(logits: Tensor) -> Tensor:
 @quiet()
 def token_scores(network: Network, rows: Sequence[Row], target: Target) -> list[list[float]]:
     """`target` takes a batch's outputs and its positions in `rows`, and gives a number a row."""
+    with torch.enable_grad(), _attribution_hooks(network) as embedded:
+        return network.within_memory(partial(_token_scores, network, rows, target, embedded))
+
+
+def _token_scores(
+    network: Network, rows: Sequence[Row], target: Target, embedded: list[Tensor]
+) -> list[list[float]]:
     scores: dict[int, list[float]] = {}
-    with torch.enable_grad(), _attribution_hooks(network.model) as embedded:
+    with _ConstantAttention():
         for batch in network.batches(rows):
             embedded.clear()
             members = [rows[at] for at in batch]
@@ -89,28 +100,50 @@ def by_word(
 
 
 @contextmanager
-def _attribution_hooks(model: Any) -> Iterator[list[Tensor]]:
-    """Records each pass's token embeddings, and detaches attention weights and norms' scales."""
+def _attribution_hooks(network: Network) -> Iterator[list[Tensor]]:
+    """Records each pass's token embeddings, and holds norms' scales and MLPs' gates constant."""
     embedded: list[Tensor] = []
 
     def keep(module: Any, inputs: Any, output: Tensor) -> Tensor:
         embedded.append(output.detach().requires_grad_())
         return embedded[-1]
 
-    table = model.get_input_embeddings().weight
+    table = network.model.get_input_embeddings().weight
     with ExitStack() as hooks:
-        for name, module in model.named_modules():
+        for name, module in network.modules.named_modules():
             if isinstance(module, torch.nn.Embedding) and module.weight is table:
                 hooks.enter_context(module.register_forward_hook(keep))
-            elif isinstance(module, torch.nn.LayerNorm):
+            elif any(NORMS.search(kind.__name__) for kind in type(module).__mro__):
                 hooks.enter_context(module.register_forward_hook(_constant_scale))
-            elif isinstance(module, torch.nn.Linear) and QUERIES_AND_KEYS.search(name):
+            elif name.endswith(GATES):
                 hooks.enter_context(module.register_forward_hook(lambda _, __, out: out.detach()))
         yield embedded
 
 
+class _ConstantAttention(TorchFunctionMode):
+    """Detaches attention weights where they are computed, whatever the projections are named."""
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        if func is torch.nn.functional.scaled_dot_product_attention:
+            args = (*(part.detach() for part in args[:2]), *args[2:])
+        output = func(*args, **kwargs or {})
+        return output.detach() if func in SOFTMAXES else output
+
+
 def _constant_scale(norm: Any, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
-    centred = inputs[0] - inputs[0].mean(dim=-1, keepdim=True)
-    scale = (centred.detach().float().square().mean(dim=-1, keepdim=True) + norm.eps).rsqrt()
-    linear = (centred * scale * (1 if norm.weight is None else norm.weight)).to(output.dtype)
+    """Each architecture writes its own LayerNorm or RMSNorm, so it is probed for what it does."""
+    if len(inputs) != 1:
+        return output  # A gated norm, or one that is conditioned on something else.
+    values = inputs[0]
+    ones = values.new_ones((1,) * (values.ndim - 1) + values.shape[-1:])
+    signs = (-ones).cumprod(dim=-1)  # Mean 0 and variance 1, so that it is only multiplied.
+    bias = norm.forward(0 * ones)
+    gain = (norm.forward(signs) - bias) * signs
+    if (norm.forward(ones) - bias).abs().sum() < gain.abs().sum() / 2:  # It subtracts the mean.
+        values = values - values.mean(dim=-1, keepdim=True)
+    epsilon = getattr(norm, "eps", None) or getattr(norm, "variance_epsilon", 1e-6)
+    scale = (values.detach().float().square().mean(dim=-1, keepdim=True) + epsilon).rsqrt()
+    linear = (values * scale * gain).to(output.dtype)
     return output.detach() + (linear - linear.detach())

@@ -1,4 +1,4 @@
-"""Finds a model and its tokenizer, and refuses what would score wrongly. No torch is needed."""
+"""A model and its tokenizer, and the refusal of what would score wrongly. No torch is needed."""
 
 import re
 from dataclasses import dataclass
@@ -7,9 +7,8 @@ from typing import Any
 
 import harness
 
-from .files import folders_in, has_model, has_tokenizer, read_json, vocabulary_size
-from .hub import snapshot
-from .options import ModelOptions
+from .files import read_card, read_modules
+from .options import LIBRARIES
 
 # Embedding tables are often rounded up by a few rows that no token uses.
 SPARE_ROWS = 0.01
@@ -22,13 +21,17 @@ NO_HEAD = (
 @dataclass(frozen=True)
 class Checkpoint:
     name: str | Path
+    top: Path
+    """The folder that was saved, of which the weights may be a part."""
     folder: Path
+    """Where the weights are; under an adapter, those of its base model."""
     config: dict[str, Any]
     tokenizer: Path
     borrowed: str | Path | None = None
     """Whose tokenizer it is, if the checkpoint's own folders had none or the suite chose one."""
     fingerprint: str | None = ""
     """The Hub commits. Folders are covered by the options that name them."""
+    adapter: Path | None = None
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -42,6 +45,24 @@ class Checkpoint:
         return any("SequenceClassification" in kind for kind in kinds)
 
     @property
+    def lacks_head(self) -> bool:
+        """By the name of one of transformers' classes. Another name says nothing of a head."""
+        family = re.split("[-_]", self.config.get("model_type", ""))[0]
+        pattern = re.compile(rf"(?i:{re.escape(family)})\w*(Model|For[A-Z]\w+)")
+        kinds = self.config.get("architectures") or []
+        return not self.has_head and any(map(pattern.fullmatch, kinds))
+
+    @property
+    def is_setfit(self) -> bool:
+        files = any((self.top / name).exists() for name in ("model_head.pkl", "config_setfit.json"))
+        tag = re.search(r"^(library_name:|-) setfit$", read_card(self.top), re.MULTILINE)
+        return files or bool(tag)
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return (*LIBRARIES, "peft") if self.adapter else LIBRARIES
+
+    @property
     def hub_name(self) -> str | None:
         return self.name if isinstance(self.name, str) else None
 
@@ -52,8 +73,20 @@ class Checkpoint:
         return [f"It reads with the tokenizer of {self.borrowed}."]
 
     def require_classifier(self) -> None:
-        if (kinds := self.config.get("architectures")) and not self.has_head:
-            raise harness.UserError(f"{self.name} is a {kinds[0]}: it {NO_HEAD}")
+        if self.is_setfit:
+            raise harness.UserError(
+                f"{self.name} is a SetFit model. Its head is a pickle (model_head.pkl), which "
+                "could run code and is never loaded. If you trust it, wrap it with the `python` "
+                'plugin; or fit a new head on its encoder with plugin = "embedding".'
+            )
+        if self.lacks_head:
+            kind = self.config["architectures"][0]
+            raise harness.UserError(f"{self.name} is a {kind}: it {NO_HEAD}")
+        if later := read_modules(self.top)[1:]:
+            raise harness.UserError(
+                f"{self.name} has a {later[0][0]} module after its transformer, which would go "
+                'unused. Use plugin = "embedding", or wrap it with the `python` plugin.'
+            )
         problem = self.config.get("problem_type")
         if problem == "multi_label_classification":
             raise harness.UserError(
@@ -66,125 +99,13 @@ class Checkpoint:
                 "into labels, wrap it with the `python` plugin."
             )
 
-    def require_vocabulary(self, tokens: int) -> None:
-        rows = self.config.get("vocab_size")
+    def require_vocabulary(self, ordinary: int, tokens: int) -> None:
+        """Special tokens after the `ordinary` ones may lack a row, as Gemma 3's for images does."""
+        rows = self.config.get("text_config", self.config).get("vocab_size")
         min_share = 1 - SPARE_ROWS if self.borrowed else 0.5
-        if rows and not rows * min_share <= tokens <= rows:
+        if rows and (tokens < rows * min_share or ordinary > rows):
             raise harness.UserError(
                 f"The tokenizer of {self.borrowed or self.name} has {tokens:,} tokens, but "
                 f"{self.name} has a vocabulary of {rows:,}. Set `tokenizer` to the name or folder "
                 "of the one that it was trained with."
             )
-
-
-def locate(options: ModelOptions, planned: str | None = None) -> Checkpoint:
-    """`planned` is an earlier call's fingerprint, which holds any machine to the same commits."""
-    pinned = iter((planned or "").split())
-    code = bool(options.trust_remote_code)
-    if isinstance(options.model, Path):
-        root, commits = _folder("model", options.model), []
-        if options.revision:
-            raise harness.UserError(f"`revision` is for a Hub name, but {root} is a folder.")
-        folder = _model_in(root)
-    else:
-        revision = next(pinned, options.revision)
-        root = folder = snapshot(options.model, revision, weights=True, code=code)
-        commits = [folder.name]
-    name, config = str(options.model), read_json(folder / "config.json")
-    tokenizer = None if options.tokenizer else _tokenizer_near(folder, root)
-    source = None
-    if tokenizer is None:
-        source = options.tokenizer or _base_model(name, folder, config)
-        tokenizer = _tokenizer_of(source, next(pinned, None), code)
-        commits += [tokenizer.name] if isinstance(source, str) else []
-    brought = [
-        config.get("auto_map"),
-        read_json(tokenizer / "tokenizer_config.json").get("auto_map"),
-    ]
-    _refuse_code(name, config, any(brought), options.trust_remote_code)
-    # `owner/repo--module.Class` is code from a repository whose commit we do not see.
-    fingerprint = None if code and "--" in str(brought) else " ".join(commits)
-    checkpoint = Checkpoint(options.model, folder, config, tokenizer, source, fingerprint)
-    if source and (tokens := vocabulary_size(tokenizer)) is not None:
-        checkpoint.require_vocabulary(tokens)
-    return checkpoint
-
-
-def _folder(key: str, path: Path) -> Path:
-    if not path.is_dir():
-        raise harness.UserError(f"{path} is a file. Set `{key}` to its folder, {path.parent}.")
-    return path
-
-
-def _model_in(root: Path) -> Path:
-    if has_model(root):
-        return root
-    found = [folder for folder in folders_in(root) if has_model(folder)]
-    if not found:
-        raise harness.UserError(
-            f"{root} holds no checkpoint: expected config.json, with model.safetensors or "
-            "pytorch_model.bin (or all of their shards) beside it, there or in a folder below."
-        )
-    if len(found) > 1:
-        names = harness.listing(folder.relative_to(root).as_posix() for folder in found)
-        raise harness.UserError(
-            f"{root} holds {len(found)} checkpoints: {names}. Which one? Set `model` to its folder."
-        )
-    return found[0]
-
-
-def _tokenizer_near(folder: Path, root: Path) -> Path | None:
-    """The closest one: in the checkpoint's folder or below, and then upwards as far as `root`."""
-    for place in (folder, *folder.parents):
-        if not place.is_relative_to(root):
-            break
-        if has_tokenizer(place):
-            return place
-        found = [below for below in folders_in(place) if has_tokenizer(below)]
-        if len(found) > 1:
-            raise harness.UserError(
-                f"{place} holds several tokenizers: "
-                f"{harness.listing(below.relative_to(place).as_posix() for below in found)}. "
-                "Which one? Set `tokenizer` to its folder."
-            )
-        if found:
-            return found[0]
-    return None
-
-
-def _base_model(name: str, folder: Path, config: dict[str, Any]) -> str:
-    """The Hub name in the model card or the configuration."""
-    card = folder / "README.md"
-    text = card.read_text("utf-8", "replace") if card.is_file() else ""
-    named = re.findall(r"^base_model:[\s-]*['\"]?([\w./-]+)", text, re.MULTILINE)
-    for base in [*named, config.get("_name_or_path") or ""]:
-        if base != name and re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", base):
-            return base
-    raise harness.UserError(
-        f"{name} has no tokenizer files, and does not name its base model. Set `tokenizer` to "
-        "the name or folder of the model that it was trained from."
-    )
-
-
-def _tokenizer_of(source: str | Path, revision: str | None, code: bool) -> Path:
-    advice = "Set `tokenizer` to the name or folder of the model's tokenizer."
-    if isinstance(source, Path):
-        root = _folder("tokenizer", source)
-    else:
-        try:
-            root = snapshot(source, revision, weights=False, code=code)
-        except harness.UserError as error:
-            raise harness.UserError(f"No tokenizer: {error} {advice}") from None
-    if found := _tokenizer_near(root, root):
-        return found
-    raise harness.UserError(f"{source} has no tokenizer files, such as tokenizer.json. {advice}")
-
-
-def _refuse_code(name: str, config: dict[str, Any], brought: bool, trusted: bool | None) -> None:
-    # A kernel is named `owner/repo`, and transformers would download and import it.
-    kernel = any("_implementation" in key and "/" in str(value) for key, value in config.items())
-    if (kernel and not trusted) or (brought and trusted is None):
-        raise harness.UserError(
-            f"{name} comes with Python code of its own, which is not run unasked. If you have "
-            "read it and trust it, set trust_remote_code = true in this classifier's table."
-        )

@@ -13,8 +13,9 @@ import harness
 
 from ..training.state import read_state, write_state
 from ..training.targets import Targets, widened
-from .checkpoint import locate
-from .options import LIBRARIES, EmbeddingOptions
+from .locating import locate
+from .options import EmbeddingOptions
+from .sentence_modules import encoding_of
 
 if TYPE_CHECKING:
     from .network import Network
@@ -28,6 +29,7 @@ class Embedding(harness.Classifier[EmbeddingOptions]):
     def __init__(self, options: EmbeddingOptions, context: harness.Context) -> None:
         super().__init__(options, context)
         self.checkpoint = locate(options, context.fingerprint)
+        self.encoding = encoding_of(self.checkpoint.top, options)
         self.key = self._vectors_key()
         # Asked first, so that the time it takes to load the encoder is not put down to the fit.
         key = self.key and harness.digest(self.key, "facts")
@@ -35,12 +37,20 @@ class Embedding(harness.Classifier[EmbeddingOptions]):
 
     @cached_property
     def network(self) -> "Network":
-        from .loading import load_encoder, load_tokenizer
+        from .loading import load_encoder, load_tokenizer, lowercase_first
         from .network import Network
+        from .pooling import Pooling
 
-        tokenizer = load_tokenizer(self.checkpoint, self.options)
-        model = load_encoder(self.checkpoint, self.options)
-        return Network(model, tokenizer, self.options, self.options.pooling)
+        options, declared = self.options, self.encoding.max_length
+        tokenizer = load_tokenizer(self.checkpoint, options)
+        if self.encoding.lowercase:
+            lowercase_first(tokenizer)
+        if declared and options.max_length:
+            tokenizer.model_max_length = max(declared, tokenizer.model_max_length)
+        elif declared:
+            tokenizer.model_max_length = declared
+        model = load_encoder(self.checkpoint, options)
+        return Network(model, tokenizer, options, Pooling(self.encoding, tokenizer))
 
     def fit(self, train: harness.Split, dev: harness.Split | None, seed: int) -> None:
         from .head import choose_c, fit_head
@@ -64,7 +74,9 @@ class Embedding(harness.Classifier[EmbeddingOptions]):
         from .attribution import explain
 
         head = torch.tensor(self.head, dtype=torch.float32, device=self.network.device)
-        return explain(self.network, texts, lambda v: v @ head[:-1] + head[-1], self.options.prefix)
+        return explain(
+            self.network, texts, lambda v: v @ head[:-1] + head[-1], self.encoding.prompt
+        )
 
     def facts(self) -> harness.Facts:
         chosen = "" if self.options.C else ", chosen within the train split"
@@ -74,7 +86,7 @@ class Embedding(harness.Classifier[EmbeddingOptions]):
             parameters=int(self.encoder["parameters"]) + int(np.count_nonzero(self.head)),
             base_model=self.checkpoint.hub_name,
             device=str(self.encoder["device"]),
-            notes=self.checkpoint.notes,
+            notes=self.checkpoint.notes + self.encoder["notes"].tolist(),
         )
 
     def save(self, folder: Path) -> None:
@@ -85,7 +97,7 @@ class Embedding(harness.Classifier[EmbeddingOptions]):
         self.head, self.classes = arrays["head"], arrays["classes"]
 
     def vectors(self, texts: list[str]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-        """A unit vector for each text, and whether the text was truncated."""
+        """A vector for each text, and whether the text was truncated."""
         parts = []
         for start in range(0, len(texts), CHUNK):
             self.context.progress(f"embedding, {start / len(texts):.0%}")
@@ -99,11 +111,15 @@ class Embedding(harness.Classifier[EmbeddingOptions]):
         return vectors, np.concatenate([part[:, -1] > 0 for part in parts])
 
     def _encode(self, texts: list[str]) -> NDArray[Any]:
-        rows = self.network.reader.rows([self.options.prefix + text for text in texts])
+        rows = self.network.reader.rows([self.encoding.prompt + text for text in texts])
         return np.column_stack([self.network.run(rows), [row.truncated for row in rows]])
 
     def _encoder_facts(self) -> dict[str, NDArray[Any]]:
-        facts = {"parameters": self.network.parameters(), "device": self.network.device.type}
+        facts = {
+            "parameters": self.network.parameters(),
+            "device": self.network.device.type,
+            "notes": self.network.notes,
+        }
         return {name: np.array(value) for name, value in facts.items()}
 
     def _vectors_key(self) -> str | None:
@@ -114,5 +130,5 @@ class Embedding(harness.Classifier[EmbeddingOptions]):
             {name: value for name, value in self.options if name not in ("C", "class_weight")},
             self.checkpoint.fingerprint,
             harness.source_digest(__file__),
-            [version(library) for library in LIBRARIES],
+            [version(library) for library in self.checkpoint.libraries],
         )

@@ -10,9 +10,10 @@ import torch
 
 import harness
 
-from .checkpoint import Checkpoint, locate
+from .checkpoint import Checkpoint
 from .files import read_json
 from .loading import load_tokenizer, load_with_new_head, quiet
+from .locating import locate
 from .network import Network
 from .options import FinetuneOptions
 from .pretrained import SequenceClassifier
@@ -31,7 +32,9 @@ class Finetune(SequenceClassifier[FinetuneOptions]):
         torch.manual_seed(seed)
         model = load_with_new_head(self.checkpoint, self.options, list(self.labels))
         if getattr(model.config, "pad_token_id", None) is None:  # As in GPT-2.
-            tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+            rows = model.get_input_embeddings().num_embeddings
+            if tokenizer.pad_token is None or tokenizer.pad_token_id >= rows:
+                tokenizer.pad_token = tokenizer.eos_token
             model.config.pad_token_id = tokenizer.pad_token_id
         self.network = Network(model, tokenizer, self.options)
         training = Training(self.network, self.options, self.context, self._examples(train))
@@ -40,7 +43,7 @@ class Finetune(SequenceClassifier[FinetuneOptions]):
             "base_model": self.checkpoint.hub_name,
             "history": training.history,
             "best_epoch": training.best_epoch,
-            "notes": self.checkpoint.notes,
+            "notes": self.checkpoint.notes + self.network.notes,
         }
 
     def facts(self) -> harness.Facts:
@@ -50,13 +53,17 @@ class Finetune(SequenceClassifier[FinetuneOptions]):
         reader = self.network.reader
         # Whoever loads the checkpoint then truncates texts where the training did.
         reader.tokenizer.model_max_length = reader.limit
+        if reader.tokenizer.is_fast:  # Or tokenizer.json would keep the last call's settings.
+            side = reader.tokenizer.truncation_side
+            reader.tokenizer.backend_tokenizer.enable_truncation(reader.limit, direction=side)
         with quiet():
             self.network.model.save_pretrained(folder)
             reader.tokenizer.save_pretrained(folder)
         (folder / RECORD).write_text(json.dumps(self.record, indent=2))
 
     def load(self, folder: Path) -> None:
-        self.checkpoint = Checkpoint(folder, folder, read_json(folder / "config.json"), folder)
+        config = read_json(folder / "config.json")
+        self.checkpoint = Checkpoint(folder, folder, folder, config, folder)
         self.record = read_json(folder / RECORD)
 
     def _examples(self, split: harness.Split) -> Examples:

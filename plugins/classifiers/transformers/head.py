@@ -30,14 +30,16 @@ def choose_c(
     train: harness.Split, vectors: NDArray[Any], codes: NDArray[Any], row_weights: NDArray[Any]
 ) -> float:
     """By log loss on a part of the training rows, so that the dev split stays unseen."""
+    # The candidates are for unit vectors, and scaling vectors by k is scaling C by k squared.
+    scale = float(f"{np.vdot(vectors, vectors) / len(vectors):.2g}") or 1.0
     numbered = harness.Split(train.texts, train.labels, groups=train.groups)
     rest, held = (np.array(part.ids, np.int64) for part in hold_out(numbered, HELD_OUT, 0))
     held = held[np.isin(codes[held], codes[rest])]
     if len(held) < MIN_HELD_OUT or len(np.unique(codes[rest])) < 2:
-        return DEFAULT_C
+        return DEFAULT_C / scale
     model, known = _solver().set_params(warm_start=True, tol=1e-5), vectors[rest]
-    lowest, chosen = np.inf, DEFAULT_C
-    for c in CANDIDATES:
+    lowest, chosen = np.inf, DEFAULT_C / scale
+    for c in (candidate / scale for candidate in CANDIDATES):
         model.set_params(C=c).fit(known, codes[rest], row_weights[rest])
         predicted = model.predict_proba(vectors[held])
         loss = log_loss(

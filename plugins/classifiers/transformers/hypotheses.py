@@ -29,7 +29,7 @@ def hypotheses(options: ZeroShotOptions, labels: Sequence[str]) -> list[str]:
 
 
 def entailment_column(options: ZeroShotOptions, checkpoint: Checkpoint) -> int:
-    if checkpoint.config.get("architectures") and not checkpoint.has_head:
+    if checkpoint.lacks_head:
         raise harness.UserError(
             f"{checkpoint.name} is not trained to judge entailment. Set `model` to an NLI model, "
             f"such as {ZeroShotOptions.model_fields['model'].default}."

@@ -1,54 +1,86 @@
 """The one path by which texts go through a model, to be scored, learnt from or explained."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
-from .loading import choose_device, quiet, token_limit
+import harness
+
+from .devices import choose_device, fall_back, free_memory, is_out_of_memory
+from .loading import quiet, token_limit
 from .options import ModelOptions
 from .packing import can_pack, pack_model, packed_inputs
 from .tokens import Reader, Row, batches
 
 # Tokens in a batch. A CPU is at its full rate while the activations still fit its caches.
 MAX_BATCH_TOKENS = {"cpu": 1024, "mps": 4096, "cuda": 8192}
-POOLS: dict[str, Callable[[Tensor], Tensor]] = {
-    "mean": lambda states: states.mean(dim=0),
-    "first": lambda states: states[0],
-    "last": lambda states: states[-1],
-}
+T = TypeVar("T")
 
 
 class Network:
-    """Gives a classifier's logits or, with `pooling`, an encoder's unit vectors."""
+    """Gives a classifier's logits or, with `pooling`, an encoder's vectors."""
 
     def __init__(
-        self, model: Any, tokenizer: Any, options: ModelOptions, pooling: str | None = None
+        self, model: Any, tokenizer: Any, options: ModelOptions, pooling: nn.Module | None = None
     ) -> None:
-        self.device = choose_device(options.device)
-        self.model = model.to(self.device).eval().requires_grad_(False)
-        self.reader = Reader(tokenizer, token_limit(model, tokenizer, options.max_length))
-        self.pooling = pooling
+        self.model, self.pooling = model, pooling
+        self.modules = nn.ModuleList([model, pooling or nn.Identity()]).eval().requires_grad_(False)
+        self.device, self.notes = choose_device(options.device)
+        try:
+            self.modules.to(self.device)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            gpu = self.device
+            self.device, self.notes = fall_back(options.device, "the model does not fit its memory")
+            self.modules.to(self.device)
+            free_memory(gpu)
+        limit = token_limit(model, tokenizer, options.max_length)
+        self.reader = Reader(
+            tokenizer, limit, getattr(model.config.get_text_config(), "vocab_size", None)
+        )
         self.budget = MAX_BATCH_TOKENS[self.device.type]
+        self._latest: Sequence[Row] = ()
         self.packed = can_pack(model)
         if self.packed:
             pack_model(model, first_token_only=pooling is None)
+
+    def within_memory(self, work: Callable[[], T]) -> T:
+        """`work()`, started again with batches half the size whenever the GPU runs out."""
+        while True:
+            self._latest = ()
+            try:
+                return work()
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+            # Only out here has the traceback let go of the failed batch's tensors.
+            free_memory(self.device)
+            if len(self._latest) <= 1:
+                raise harness.UserError(
+                    "The GPU ran out of memory on a single text. Lower `max_length`, use a smaller "
+                    'model, or set device = "cpu".'
+                )
+            self.budget = min(self.budget, sum(map(len, self._latest))) // 2
 
     @quiet()
     def run(self, rows: Sequence[Row]) -> NDArray[Any]:
         """The outputs in the order of `rows`. Equal rows are computed once."""
         distinct = list({row.key: row for row in rows}.values())
-        place: dict[bytes, int] = {}
-        outputs = []
-        with torch.inference_mode():
-            for batch in self.batches(distinct):
-                outputs.append(self.forward([distinct[at] for at in batch]))
-                for at in batch:
-                    place[distinct[at].key] = len(place)
+
+        def compute() -> NDArray[Any]:
+            found = list(self.batches(distinct))
+            outputs = [self.forward([distinct[at] for at in batch]) for batch in found]
+            place = {distinct[at].key: place for place, at in enumerate(chain(*found))}
             return torch.cat(outputs).cpu().numpy()[[place[row.key] for row in rows]]
+
+        with torch.inference_mode():
+            return self.within_memory(compute)
 
     @property
     def pads(self) -> bool:
@@ -75,12 +107,12 @@ class Network:
         return batches([len(row) for row in rows], kinds, self.budget, padded)
 
     def forward(self, rows: Sequence[Row]) -> Tensor:
+        self._latest = rows
         inputs = packed_inputs(self.model, rows) if self.packed else self._padded_inputs(rows)
         output = self.model(**inputs, return_dict=True)
         if self.pooling is None:
             return output.logits.float()
-        texts = self.by_text(output.last_hidden_state.float(), rows)
-        return torch.nn.functional.normalize(torch.stack(list(map(POOLS[self.pooling], texts))))
+        return self.pooling(self.by_text(output.last_hidden_state.float(), rows))
 
     def by_text(self, values: Tensor, rows: Sequence[Row]) -> Sequence[Tensor]:
         """A batch's values for each token, without the padding and divided among its texts."""
@@ -89,7 +121,7 @@ class Network:
         return [text[place] for text, place in zip(values, self._places(rows), strict=True)]
 
     def parameters(self) -> int:
-        return sum(int(weights.count_nonzero()) for weights in self.model.parameters())
+        return sum(int(weights.count_nonzero()) for weights in self.modules.parameters())
 
     def _places(self, rows: Sequence[Row]) -> list[slice]:
         width = max(map(len, rows))

@@ -16,7 +16,8 @@ class Optimiser:
     def __init__(self, network: Network, options: FinetuneOptions, steps: int) -> None:
         self.options, self.steps, self.device = options, steps, network.device
         model = network.model.requires_grad_(True)
-        self.weights: list[Tensor] = list(model.parameters())
+        self.names = {weight: name for name, weight in model.named_parameters()}
+        self.weights: list[Tensor] = list(self.names)
         # A step touches a few hundred of the table's rows, so it should not pay for the others.
         table = model.get_input_embeddings()
         sparse = [table.weight] if network.packed else []
@@ -63,26 +64,27 @@ class Optimiser:
         return self.options.learning_rate * share
 
     def state(self) -> dict[str, Tensor]:
-        state = {
-            f"{at}/{weight}/{name}": torch.as_tensor(value)
-            for at, optimiser in enumerate(self.optimisers)
-            for weight, values in optimiser.state_dict()["state"].items()
+        """By each weight's name, since which optimiser has a weight depends on the device."""
+        owners = {"scaler": self.scaler.state_dict()}
+        for optimiser in self.optimisers:
+            owners |= {self.names[weight]: values for weight, values in optimiser.state.items()}
+        return {
+            f"{owner}/{name}": torch.as_tensor(value)
+            for owner, values in owners.items()
             for name, value in values.items()
         }
-        for name, value in self.scaler.state_dict().items():
-            state[f"scaler/0/{name}"] = torch.as_tensor(value)
-        return state
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        owners: dict[str, dict[int, dict[str, Any]]] = {}
+        owners: dict[str, dict[str, Any]] = {}
         for key, value in state.items():
-            owner, weight, name = key.split("/")
-            plain = value.item() if value.ndim == 0 else value
-            owners.setdefault(owner, {}).setdefault(int(weight), {})[name] = plain
-        for at, optimiser in enumerate(self.optimisers):
-            optimiser.load_state_dict({**optimiser.state_dict(), "state": owners.get(str(at), {})})
+            owner, _, name = key.rpartition("/")
+            owners.setdefault(owner, {})[name] = value.item() if value.ndim == 0 else value
+        for optimiser in self.optimisers:
+            names = [self.names[w] for group in optimiser.param_groups for w in group["params"]]
+            own = {at: owners[name] for at, name in enumerate(names) if name in owners}
+            optimiser.load_state_dict({**optimiser.state_dict(), "state": own})
         if "scaler" in owners:
-            self.scaler.load_state_dict(owners["scaler"][0])
+            self.scaler.load_state_dict(owners["scaler"])
 
     def _clip(self) -> None:
         gradients = []

@@ -20,20 +20,25 @@ class ModelOptions(harness.Options):
     tokenizer: harness.NameOrPath | None = Field(
         None, description="A name or folder to take the tokenizer from, if not the checkpoint's."
     )
+    base_model: harness.NameOrPath | None = Field(
+        None, description="For a PEFT adapter, its base's name or folder, if not the one it names."
+    )
     max_length: int | None = Field(
         None,
         ge=8,
-        description="Truncate to this many tokens. By default, and at most, the model's limit.",
+        description="Truncate to this many tokens, within the model's limit. By default the "
+        "checkpoint's own length.",
     )
     device: str = Field(
         "auto",
         pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$",
-        description="`cpu`, `mps`, `cuda` or `cuda:N`. `auto` takes a GPU where there is one.",
+        description="`cpu`, `mps`, `cuda` or `cuda:N`. `auto` takes a GPU if one works.",
     )
     trust_remote_code: bool | None = Field(
         None,
         description="For a checkpoint that brings Python code: `true` runs it, `false` takes the "
-        "library's class for its model type instead. Left out, such a checkpoint is refused.",
+        "library's class for its model type instead, also for a saved subclass. Left out, such a "
+        "checkpoint is refused.",
     )
 
 
@@ -45,11 +50,16 @@ class FrozenOptions(ModelOptions):
 
 class EmbeddingOptions(FrozenOptions):
     model: harness.NameOrPath = Field("sentence-transformers/all-MiniLM-L6-v2", description=MODEL)
-    pooling: Literal["mean", "first", "last"] = Field(
-        "mean",
-        description="Which tokens' vectors make the text's: their mean, the first or the last.",
+    pooling: Literal["mean", "first", "last"] | None = Field(
+        None,
+        description="Which tokens' vectors make the text's. By default as a sentence-transformers "
+        "checkpoint declares, and otherwise `mean`.",
     )
-    prefix: str = Field("", description="Put before every text, such as `query: ` for E5 models.")
+    prefix: str | None = Field(
+        None,
+        description="Put before every text, such as `query: ` for E5 models. By default the "
+        "checkpoint's default prompt, if it has one.",
+    )
     C: float | None = Field(
         None,
         gt=0,

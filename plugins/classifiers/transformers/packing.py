@@ -20,7 +20,7 @@ from .tokens import Row
 FAMILY = ("bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
 ATTENTION = "harness_packed"
 # Packing relies on the library's internals, so any other version gets plain batches.
-TESTED_VERSIONS = ("5.27",)
+TESTED_VERSIONS = ("5.4", "5.27")
 
 
 def can_pack(model: Any) -> bool:

@@ -10,8 +10,9 @@ from scipy import special
 import harness
 
 from .attribution import explain
-from .checkpoint import Checkpoint, locate
+from .checkpoint import Checkpoint
 from .loading import load_classifier, load_tokenizer
+from .locating import locate
 from .network import Network
 from .options import FrozenOptions, ModelOptions
 
@@ -45,7 +46,7 @@ class SequenceClassifier(harness.Classifier[OptionsT]):
             parameters=self.network.parameters(),
             base_model=self.checkpoint.hub_name,
             device=self.network.device.type,
-            notes=self.checkpoint.notes,
+            notes=self.checkpoint.notes + self.network.notes,
         )
 
 

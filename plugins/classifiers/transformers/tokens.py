@@ -31,6 +31,8 @@ class Row:
 class Reader:
     tokenizer: Any
     limit: int
+    vocabulary: int | None = None
+    """The rows of the embedding table. A special token past them is read as unknown."""
 
     def rows(
         self, texts: Sequence[str], seconds: Sequence[str] | None = None, spans: bool = False
@@ -60,6 +62,10 @@ class Reader:
         types = encoded.get("token_type_ids")
         # A tokenizer that adds no special tokens leaves an empty text with nothing to read.
         filler = [self.tokenizer.eos_token_id or 0]
+        if self.vocabulary and len(self.tokenizer) > self.vocabulary:
+            unknown = self.tokenizer.unk_token_id or 0
+            for ids in encoded["input_ids"]:
+                ids[:] = [token if token < self.vocabulary else unknown for token in ids]
         return [
             Row(
                 np.array(ids or filler, np.int32),

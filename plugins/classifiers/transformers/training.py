@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -82,7 +83,7 @@ class Training:
         total = 0.0
         for at, batch in enumerate(batches):
             self.context.progress(f"epoch {epoch}/{self.options.epochs}, {at / self.steps:.0%}")
-            total += self._gradients(batch) * len(batch)
+            total += self.network.within_memory(partial(self._gradients, batch)) * len(batch)
             if not math.isfinite(total):
                 raise harness.UserError(
                     f"Training diverged: the loss is not finite in epoch {epoch}. Lower "
@@ -94,6 +95,7 @@ class Training:
     def _gradients(self, batch: NDArray[np.int64]) -> float:
         """Accumulates the gradients of the batch's mean loss, in parts that fit in memory."""
         gamma = self.options.focal_gamma if self.options.loss == "focal" else 0.0
+        self.network.model.zero_grad()  # An attempt that ran out of memory may have left some.
         total = torch.zeros((), device=self.network.device)
         for part in self.network.batches([self.train.rows[at] for at in batch]):
             rows = batch[part]

@@ -10,8 +10,8 @@ from torch import Tensor
 import harness
 
 from .attribution import by_word, token_scores
-from .checkpoint import locate
 from .hypotheses import entailment_column, hypotheses
+from .locating import locate
 from .options import ZeroShotOptions
 from .pretrained import SequenceClassifier, softmax
 

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import sentencepiece
 import torch
+import transformers
 from safetensors.torch import load_file, save_file
 
 import harness
@@ -142,6 +144,41 @@ def test_a_tokenizer_of_another_size_is_refused(tiny, tmp_path):
     tiny_tokenizer(vocabulary=VOCABULARY[:5]).save_pretrained(folder)
     with pytest.raises(UserError, match="has 5 tokens"):
         build("transformer", model=folder).predict(["a film"])
+
+
+def test_a_sentencepiece_model_alone_is_a_tokenizer(tiny, tmp_path):
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(REVIEWS.splits["train"].texts),
+        model_prefix=tmp_path / "spm",
+        vocab_size=50,
+        minloglevel=2,
+        pad_id=0,
+        bos_id=1,
+        eos_id=2,
+        unk_id=3,
+        user_defined_symbols=["[MASK]"],
+        pad_piece="[PAD]",
+        bos_piece="[CLS]",
+        eos_piece="[SEP]",
+        unk_piece="[UNK]",
+    )
+    tiny("deberta-v2", tmp_path, tokenizer=False, vocab_size=50, pad_token_id=0)
+    pieces = sentencepiece.SentencePieceProcessor(str(tmp_path / "spm.model"))
+    ids = torch.tensor([pieces.encode("a superb film", add_bos=True, add_eos=True)])
+    plain = transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path)
+    found = build("transformer", model=tmp_path).predict(["a superb film"]).probabilities
+    np.testing.assert_allclose(found, plain(ids).logits.softmax(dim=1).detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize("borrowed", [False, True])
+def test_a_special_token_may_lack_a_row_as_in_gemma_3(borrowed, tiny):
+    folder, tokenizer = tiny("gemma3_text"), tiny_tokenizer("gemma3_text")
+    expected = unmodified(folder, ["a superb film", "a [UNK] film"])
+    tokenizer.add_tokens(["<image_soft_token>"], special_tokens=True)
+    tokenizer.save_pretrained(folder)
+    model = build("transformer", model=folder, tokenizer=folder if borrowed else None)
+    found = model.predict(["a superb film", "a <image_soft_token> film"]).probabilities
+    np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 class LeavesAMark:

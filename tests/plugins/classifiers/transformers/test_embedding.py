@@ -3,6 +3,7 @@ import pytest
 import torch
 import transformers
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
 
 import harness
 from harness.support.cache import Cache
@@ -35,6 +36,18 @@ def test_vectors_are_the_unmodified_models(kind, pooling, tiny):
     np.testing.assert_allclose(vectors, expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("saved", ["T5EncoderModel", "T5ForConditionalGeneration"])
+def test_t5_gives_its_encoders_vectors_with_or_without_a_decoder(saved, tiny):
+    folder = tiny("t5", saved_as=getattr(transformers, saved))
+    encoder = transformers.T5EncoderModel.from_pretrained(folder)
+    inputs = transformers.AutoTokenizer.from_pretrained(folder)(
+        "a superb film", return_tensors="pt"
+    )
+    expected = normalize(encoder(**inputs).last_hidden_state.mean(dim=1).detach())
+    vectors, _ = build("embedding", model=folder).vectors(["a superb film"])
+    np.testing.assert_allclose(vectors, expected, atol=1e-5)
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_head_is_scikit_learns_at_convergence(classes, tiny, tmp_path):
     folder, train, test = tiny("bert", head=False), REVIEWS.splits["train"], REVIEWS.splits["test"]
@@ -57,16 +70,17 @@ def test_the_head_is_scikit_learns_at_convergence(classes, tiny, tmp_path):
 
 def test_the_penalty_suits_the_noise():
     random = np.random.default_rng(0)
-    vectors = random.normal(size=(400, 30)) / 30**0.5
+    vectors = normalize(random.normal(size=(400, 30)))
 
-    def chosen(codes):
+    def chosen(codes, length=1):
         split = harness.Split(list(map(str, range(len(codes)))), list(map(str, codes)))
-        return choose_c(split, vectors[: len(codes)], codes, np.ones(len(codes)))
+        return choose_c(split, length * vectors[: len(codes)], codes, np.ones(len(codes)))
 
     clean = (vectors[:, 0] > 0).astype(int)
     assert chosen(random.integers(2, size=400)) <= 1
     assert chosen(clean) >= 100
     assert chosen(clean[:30]) == DEFAULT_C
+    assert chosen(clean, length=20) == pytest.approx(chosen(clean) / 400)
 
 
 def test_vectors_are_shared_by_heads_and_not_by_encoders(tiny, tmp_path):

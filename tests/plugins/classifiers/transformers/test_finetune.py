@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from tokenizers import Tokenizer
 
 import harness
 from harness_plugins.classifiers.transformers import training
@@ -129,6 +130,49 @@ def test_an_interrupted_fit_goes_on_to_the_same_result(worsens, fit, contrary, t
     for model in (finished, after_the_last, resumed(said.append)):
         assert model.facts() == whole.facts()
         assert (model.predict(TEXTS).probabilities == whole.predict(TEXTS).probabilities).all()
+
+
+@pytest.mark.parametrize("packed_first", [True, False])
+def test_the_optimisers_state_moves_between_a_cpus_layout_and_a_gpus(
+    packed_first, tiny, monkeypatch
+):
+    folder, options = tiny(), build("finetune").options
+
+    def start(packed):
+        with monkeypatch.context() as patch:
+            patch.setattr(
+                "harness_plugins.classifiers.transformers.network.can_pack", lambda _: packed
+            )
+            model = build("transformer", model=folder)
+            examples = training.Examples(
+                model.network.reader.rows(TEXTS), np.arange(len(TEXTS)) % 2
+            )
+        return training.Training(model.network, options, model.context, examples)
+
+    def step(run):
+        run._gradients(np.arange(len(TEXTS)))
+        run.optimiser.step(0)
+
+    def moments(run):
+        parts = run.optimiser.optimisers
+        state = {weight: values for part in parts for weight, values in part.state.items()}
+        return [state[weight]["exp_avg"] for weight in run.network.model.parameters()]
+
+    first, second = start(packed_first), start(not packed_first)
+    step(first)
+    second.optimiser.restore(
+        {name: value.clone() for name, value in first.optimiser.state().items()}
+    )
+    torch.testing.assert_close(moments(second), moments(first))
+    second.network.model.load_state_dict(first.network.model.state_dict())
+    step(first)
+    step(second)
+    torch.testing.assert_close(moments(second), moments(first))
+
+
+def test_the_exported_tokenizer_truncates_at_the_models_limit(fit, tmp_path):
+    fit(epochs=1).save(tmp_path)
+    assert len(Tokenizer.from_file(str(tmp_path / "tokenizer.json")).encode("so " * 99)) == 40
 
 
 def test_a_head_for_other_labels_is_replaced(fit, tiny):

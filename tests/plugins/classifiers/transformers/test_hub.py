@@ -13,7 +13,7 @@ from tests.helpers.checkpoints import (
 )
 
 
-def test_only_the_files_needed_are_fetched_and_only_once(hub, tiny):
+def test_only_the_files_needed_are_fetched_and_only_once(hub, tiny, caplog):
     folder = hub.models["owner/model"] = tiny()
     for unwanted in ("pytorch_model.bin", "tf_model.h5", "training_args.bin", "handler.py"):
         (folder / unwanted).touch()
@@ -21,6 +21,7 @@ def test_only_the_files_needed_are_fetched_and_only_once(hub, tiny):
     assert first.fingerprint == "a" * 40
     wanted = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
     assert sorted(hub.fetched) == wanted
+    assert not caplog.records
     hub.requests.clear()
     assert traits("transformer", model="owner/model") == first
     assert not hub.requests
@@ -52,6 +53,14 @@ def test_an_unknown_or_unreachable_model_says_what_to_do(hub, monkeypatch):
         traits("transformer", model="runs/first/best")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(UserError, match=r"not on this machine.*offline"):
+        traits("transformer", model="owner/model")
+
+
+@pytest.mark.parametrize("stalls_at", ["/api/", "/tree/"])
+def test_a_hub_that_stalls_is_given_up_on(stalls_at, hub, tiny, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 0.3)
+    hub.models["owner/model"], hub.stalls_at = tiny(), stalls_at
+    with pytest.raises(UserError, match=r"could not be downloaded.*timed out"):
         traits("transformer", model="owner/model")
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sentence_transformers import SentenceTransformer
 
 import harness
 from tests.helpers.checkpoints import (
@@ -45,6 +46,16 @@ def test_distilbert_agrees_with_the_unmodified_model(distilbert, corpus):
     texts = corpus("sst2").splits["dev"].texts[:24]
     expected = unmodified(distilbert.checkpoint.folder, texts)
     np.testing.assert_allclose(distilbert.predict(texts).probabilities, expected, atol=1e-5)
+
+
+def test_minilm_gives_the_vectors_of_sentence_transformers(published, corpus):
+    sentences = corpus("sst2").splits["dev"].texts
+    texts = ["", *sentences[:4], " ".join(sentences[:40])]
+    model = published("embedding", ("negative", "positive"), model=MINILM)
+    vectors, truncated = model.vectors(texts)
+    expected = SentenceTransformer(str(model.checkpoint.folder), device="cpu").encode(texts)
+    np.testing.assert_allclose(vectors, expected, atol=1e-4)
+    assert truncated[-1]
 
 
 def agreement_with_deletion(model, texts):
