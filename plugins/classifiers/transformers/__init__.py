@@ -21,7 +21,7 @@ from .sentence_modules import encoding_of
 def _traits(options: ModelOptions, checkpoint: Checkpoint, **own: Any) -> harness.Traits:
     supervised = checkpoint.has_head or checkpoint.is_setfit
     return harness.Traits(
-        stateless=True,
+        stateless=not options.trust_remote_code,
         costly=True,
         gpu=options.device != "cpu",
         fingerprint=checkpoint.fingerprint,

@@ -214,6 +214,7 @@ def test_a_checkpoints_code_runs_only_if_asked(tiny, tmp_path, monkeypatch):
     assert not mark.exists()
     build("transformer", model=folder, trust_remote_code=True).predict(["a film"])
     assert mark.exists()
+    assert not traits("transformer", model=folder, trust_remote_code=True).stateless
 
 
 def test_a_kernel_to_download_counts_as_code(tiny):
