@@ -42,7 +42,7 @@ def _hidden_bar(factory: Any, args: Any, kwargs: Any) -> Any:
 
 @contextmanager
 def load_errors(folder: Path, *others: type[Exception]) -> Iterator[None]:
-    expected = (OSError, ValueError, SafetensorError, *others)
+    expected: tuple[type[Exception], ...] = (OSError, ValueError, SafetensorError, *others)
     try:
         yield
     except UnpicklingError:

@@ -10,6 +10,7 @@ import transformers
 
 from harness import Context, UserError
 from tests.helpers.checkpoints import (
+    REVIEWS,
     TEXTS,
     build,
     edit_json,
@@ -68,6 +69,22 @@ def test_the_adapters_head_decides_the_labels(tiny, tmp_path):
 def test_fine_tuning_starts_from_the_adapted_model(tiny, tmp_path):
     adapted = adapt(tiny("bert"), tmp_path)
     assert_scores_as(adapted, "finetune", model=tmp_path, epochs=1, learning_rate=1e-12)
+
+
+def test_a_language_models_adapter_takes_a_new_head_and_is_exported_whole(tiny, tmp_path):
+    base = tiny("llama", saved_as=transformers.LlamaForCausalLM, tie_word_embeddings=True)
+    config = peft.LoraConfig(task_type="CAUSAL_LM", r=2)
+    adapted = adapt(base, tmp_path / "adapter", config, "AutoModelForCausalLM")
+    with pytest.raises(UserError, match="no trained classification head"):
+        traits("transformer", model=tmp_path / "adapter")
+    context = Context(("negative", "other", "positive"))
+    model = build("finetune", context, model=tmp_path / "adapter", epochs=1, learning_rate=1e-12)
+    model.fit(REVIEWS.splits["dev"], None, 0)
+    model.save(tmp_path / "exported")
+    exported = build("transformer", model=tmp_path / "exported")
+    assert exported.labels == context.labels
+    expected = adapted.merge_and_unload().model.state_dict()
+    torch.testing.assert_close(exported.network.model.base_model.state_dict(), expected)
 
 
 @pytest.mark.parametrize(

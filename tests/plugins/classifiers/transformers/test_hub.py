@@ -58,7 +58,8 @@ def test_an_unknown_or_unreachable_model_says_what_to_do(hub, monkeypatch):
 
 @pytest.mark.parametrize("stalls_at", ["/api/", "/tree/"])
 def test_a_hub_that_stalls_is_given_up_on(stalls_at, hub, tiny, monkeypatch):
-    monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 0.3)
+    monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 0.2)
+    monkeypatch.setattr("time.sleep", lambda _: None)  # Between the client's retries.
     hub.models["owner/model"], hub.stalls_at = tiny(), stalls_at
     with pytest.raises(UserError, match=r"could not be downloaded.*timed out"):
         traits("transformer", model="owner/model")
