@@ -8,15 +8,18 @@ from scipy.stats import bootstrap
 from sklearn import metrics as sk
 
 from harness import stats
+from harness.contract.metric import BoundMetric, bind
 from harness.contract.predicted import Predicted
 from harness.contract.truth import Truth
 from harness.results import Estimate
+from harness_plugins.metrics import harness_metrics
 
 from .simulations.worlds import BALANCED, MANY, RARE, THREE, World
 from .timing import Case
 
 RESAMPLES = 1000
 """SciPy's default is 9,999."""
+SLICES = 20
 
 
 def _ece(true: np.ndarray, probabilities: np.ndarray) -> float:
@@ -71,19 +74,33 @@ def _agreement(ours: dict[str, Estimate], theirs: dict[str, Estimate]) -> str:
     return f"same scores; widths {min(ratios):.2f} to {max(ratios):.2f} of the peer's"
 
 
-def _whole_run(world: World, sizes: list[int], models: int) -> Callable[[], None]:
-    """All the statistics that a run asks for. The first size is the dev split's."""
-    random, metrics = np.random.default_rng(0), world.metrics()
-    splits = [world.draw(rows, random, [world] * models) for rows in sizes]
+def _standard_metrics(truth: Truth) -> list[BoundMetric]:
+    return bind(None, {metric.name: metric for metric in harness_metrics()}, truth.labels, None)
+
+
+def _whole_run(world: World, sizes: list[int], seeds: list[int]) -> Callable[[], None]:
+    """All the statistics that a run asks for, on dev, test and train, for models with `seeds`."""
+    splits = []
+    for split, rows in enumerate(sizes):
+        truth, fits = world.draw(rows, sum(seeds), split)
+        splits.append(
+            (truth, {str(n): [fits.pop() for _ in range(k)] for n, k in enumerate(seeds)})
+        )
+    (dev, on_dev), (test, on_test), _ = splits
+    metrics = _standard_metrics(dev)
 
     def work() -> None:
-        for truth, fitted in splits:
-            stats.all_pairs(metrics[0], truth, {str(n): fits for n, fits in enumerate(fitted)})
-            for fits in fitted:
+        for truth, models in splits[:2]:
+            stats.all_pairs(metrics[0], truth, models, leader="0")
+        for truth, models in splits:
+            for fits in models.values():
                 stats.estimates(metrics, truth, fits)
                 stats.breakdown(truth, fits)
-        dev, fitted = splits[0]
-        for fits in fitted:
+        for start in range(SLICES):
+            rows = np.arange(start, len(test.codes), 4)
+            for fits in on_test.values():
+                stats.estimates(metrics[:1], test.take(rows), [fit.take(rows) for fit in fits])
+        for fits in on_dev.values():
             stats.decide(metrics[0], {"dev": dev}, {"dev": fits[0]}, 0.9)
 
     return work
@@ -92,19 +109,20 @@ def _whole_run(world: World, sizes: list[int], models: int) -> Callable[[], None
 def cases(quick: bool) -> Iterator[Case]:
     resamples, shrink = (10, 100) if quick else (RESAMPLES, 1)
     for world, rows in [(BALANCED, 1821), (THREE, 1464), (MANY, 3080)][: 2 if quick else 3]:
-        truth, [fits] = world.draw(rows, np.random.default_rng(0))
+        truth, fits = world.draw(rows)
         peer = f"scipy.stats.bootstrap over scikit-learn, {resamples:,} resamples"
         yield Case(
             f"intervals of all metrics, {rows:,} rows, {len(world.shares)} classes",
-            partial(stats.estimates, world.metrics(), truth, fits),
+            partial(stats.estimates, _standard_metrics(truth), truth, fits),
             {peer: partial(_usual_intervals, truth, fits[0], resamples)},
             _agreement,
         )
-    for name, world, sizes, models in [
-        ("10 models of 3 seeds", BALANCED.but(seeds=3), [872, 1821, 6920], 10),
-        ("one model, 77 classes", MANY, [1000, 3080, 9003], 1),
-        ("one model, 2 classes", RARE, [100_000, 100_000, 800_000], 1),
+    for name, world, sizes, seeds in [
+        ("9 models of 3 seeds, as on sst2", BALANCED, [872, 1821, 6920], [3] * 9),
+        ("5 models, 77 classes", MANY, [1000, 3080, 9003], [1] * 5),
+        ("2 models, 2 classes", RARE, [100_000, 100_000, 800_000], [1, 1]),
     ]:
         sizes = [max(rows // shrink, 50) for rows in sizes]
-        work = _whole_run(world, sizes, models)
-        yield Case(f"all statistics of {name}, {sum(sizes):,} rows", work, {})
+        yield Case(
+            f"all statistics of {name}, {sum(sizes):,} rows", _whole_run(world, sizes, seeds), {}
+        )

@@ -1,131 +1,95 @@
-"""Prints the Markdown tables of docs/statistics.md. Two minutes of one core at scale 1."""
+"""Prints the table of docs/statistics.md, then each cell that misses an aim beyond chance.
+
+It needs HARNESS_DATA_DIR and HARNESS_REFERENCE_DIR. The first run stores predictions in the folder
+HARNESS_POPULATIONS, by default a temporary one.
+"""
 
 import argparse
-from collections.abc import Iterator
-from functools import partial
-from itertools import chain
+from collections.abc import Iterator, Sequence
 
-from .rates import coverage, difference_coverage, false_positives, rejections
-from .worlds import BALANCED, MANY, RARE, THREE, discordant, plain_metrics
+import numpy as np
+from scipy.stats import binom
 
-Row = tuple[str, int, int, dict[str, float]]
-"""What was simulated, the rows of a split, the trials, and a rate for each metric."""
+from .cases import Case, cases
+from .populations import DEVELOPMENT, HELD_OUT, population
+from .rates import Cell, lead_found, simulate
 
-SEEDED = BALANCED.but(seeds=3, seed_spread=0.05)
-UNSTEADY = BALANCED.but(seeds=3, seed_spread=0.15)
-GROUPED = THREE.but(group_size=10)
-COMPARED = ("macro_f1", "accuracy", "roc_auc", "log_loss", "ece")
-
-
-def intervals(scale: float) -> Iterator[Row]:
-    for name, world, plan in [
-        ("2 classes", BALANCED, {300: 1000, 3000: 1000}),
-        ("2 classes, 10% positive", RARE, {300: 1000, 3000: 1000}),
-        ("3 classes", THREE, {300: 1000}),
-        ("3 classes, groups", GROUPED, {300: 1000, 3000: 600}),
-        ("2 classes, 3 unsteady seeds", UNSTEADY, {872: 600}),
-        ("77 classes", MANY, {300: 500, 3000: 200}),
-        ("77 classes, weak model", MANY.but(skill=2.5), {300: 300}),
-        ("77 classes, very weak model", MANY.but(skill=1.5), {300: 300, 1000: 200}),
-    ]:
-        for rows, full in plan.items():
-            trials = round(full * scale)
-            yield name, rows, trials, coverage(world, rows, trials)
+FALSE_POSITIVES, COVERAGE, WIDTH, POWER_LOST = 0.06, 0.93, 1.35, 0.03
+CHANCE = 0.01
+"""A cell misses an aim if a method that just met it would do as badly this seldom."""
+ENOUGH = 100
+"""The fewest intervals from which a cell's own coverage and width are taken."""
+HEADER = """\
+| case | cells x trials | called different, % | macro-F1: ours, textbook, % \
+| unmarked: cover, % | unmarked: width | marked, % | marked: cover, % |
+|---|--:|--:|--:|--:|--:|--:|--:|"""
 
 
-def calibration(scale: float) -> Iterator[Row]:
-    trials = round(1000 * scale)
-    for sharpness in (1, 1.1, 0.8):
-        world = BALANCED.but(sharpness=sharpness)
-        name = f"true ECE {world.true_scores()['ece']:.3f}" + ", under-confident" * (sharpness < 1)
-        yield name, 872, trials, coverage(world, 872, trials, world.metrics("ece"))
+def percent(trials: Sequence[Sequence[bool]]) -> str:
+    pooled = [hit for hits in trials for hit in hits]
+    return f"{100 * np.mean(pooled):.1f}" if pooled else ""
 
 
-def plain(scale: float) -> Iterator[Row]:
-    for name, world, rows, full in [
-        ("3 classes", THREE, 300, 300),
-        ("77 classes", MANY, 1000, 100),
-    ]:
-        trials = round(full * scale)
-        metrics = [m for m in plain_metrics(world) if world is not MANY or m.name == "macro_f1"]
-        yield name, rows, trials, coverage(world, rows, trials, metrics)
+def table_row(case: Case, cells: list[Cell], trials: int) -> list[str]:
+    row = [case.name, f"{len(cells)} x {trials}", percent([cell.rejected for cell in cells])]
+    if case.equal:
+        row[-1] += f" ({100 * max(np.mean(cell.rejected) for cell in cells):.1f})"
+        return row + [""] * 5
+    compared = [cell for cell in cells if cell.by_reference]
+    ours, theirs = [c.rejected for c in compared], [c.by_reference for c in compared]
+    row.append(f"{percent(ours)}, {percent(theirs)}" if compared else "")
+    intervals = [kind for cell in cells for kind in (cell.scores, cell.gaps)]
+    unmarked, marked = ([kind.covered(mark) for kind in intervals] for mark in (False, True))
+    judged = [kind for kind in intervals if len(kind.covered(False)) >= min(ENOUGH, trials / 2)]
+    if judged:
+        least, widths = min(np.mean(k.covered(False)) for k in judged), [k.width() for k in judged]
+        row.append(f"{percent(unmarked)} ({100 * least:.1f})")
+        row.append(f"{np.mean(widths):.2f} ({max(widths):.2f})")
+    else:
+        row += [percent(unmarked), ""]
+    share = sum(map(len, marked)) / sum(map(len, marked + unmarked))
+    return [*row, f"{100 * share:.0f}", percent(marked)]
 
 
-def equal_models(scale: float) -> Iterator[Row]:
-    for name, world, rows, models, full in [
-        ("2 classes, 10% positive", RARE, 300, 2, 800),
-        ("3 classes, one of about 1 row", THREE.but(shares=(0.5, 0.4967, 0.0033)), 300, 2, 600),
-        ("77 classes", MANY, 300, 2, 300),
-        ("3 classes, groups", GROUPED, 300, 2, 800),
-        ("3 seeds", SEEDED, 872, 2, 500),
-        ("3 unsteady seeds", UNSTEADY, 872, 2, 500),
-        ("4 models, 3 unsteady seeds", UNSTEADY, 872, 4, 400),
-        ("10 models", BALANCED, 872, 10, 300),
-        ("10 models, 3 unsteady seeds", UNSTEADY, 872, 10, 150),
-    ]:
-        trials = round(full * scale)
-        yield (
-            name,
-            rows,
-            trials,
-            false_positives(world, rows, models, world.metrics(*COMPARED), trials),
-        )
-
-
-def differences(scale: float) -> Iterator[Row]:
-    for name, world, other, rows, full in [
-        ("2 classes", BALANCED, BALANCED.but(skill=1.5), 300, 600),
-        ("77 classes", MANY, MANY.but(skill=2.5), 300, 200),
-        ("77 classes, one calibrated", MANY, MANY.but(skill=2.5, sharpness=1), 300, 200),
-    ]:
-        trials = round(full * scale)
-        yield (
-            name,
-            rows,
-            trials,
-            difference_coverage(world, other, rows, world.metrics(*COMPARED), trials),
-        )
-
-
-def power(scale: float) -> Iterator[Row]:
-    trials = round(2000 * scale)
-    draw = partial(discordant, 872, 0.05, 0.2)
-    metrics = BALANCED.metrics(*COMPARED[:2])
-    yield "5 points, a fifth discordant", 872, trials, rejections(draw, metrics, trials)
-
-
-TABLES = {
-    "intervals": (intervals, "Intervals that hold the true score, %"),
-    "equal": (equal_models, "Trials in which equal models are called different, %"),
-    "power": (power, "Trials in which a real gap is found, %"),
-    "calibration": (calibration, "ECE intervals that hold the true ECE, %"),
-    "differences": (differences, "Intervals that hold the true difference, %"),
-    "plain": (plain, "Intervals of plain functions that hold the true score, %"),
-}
-
-
-def show(title: str, rows: Iterator[Row]) -> None:
-    """Prints each row as it comes. The first has every metric of its table."""
-    first = next(rows)
-    names = list(first[-1])
-    print(f"\n### {title}\n\n| case | rows | trials | {' | '.join(names)} |")
-    print("|---|" + "--:|" * (len(names) + 2))
-    for case, size, trials, rates in chain([first], rows):
-        cells = [f"{100 * rates[name]:.1f}" if name in rates else "" for name in names]
-        print(f"| {case} | {size:,} | {trials:,} | {' | '.join(cells)} |", flush=True)
+def misses(case: Case, cell: Cell) -> Iterator[str]:
+    rate, trials = np.mean(cell.rejected), len(cell.rejected)
+    if case.equal and binom.sf(sum(cell.rejected) - 1, trials, FALSE_POSITIVES) < CHANCE:
+        yield f"called different {rate:.1%}"
+    if cell.by_reference and rate < np.mean(cell.by_reference) - POWER_LOST:
+        yield f"found {rate:.1%}, by the textbook test {np.mean(cell.by_reference):.1%}"
+    for name, kind in (("score", cell.scores), ("gap", cell.gaps)):
+        covered = kind.covered(False)
+        if covered and binom.cdf(sum(covered), len(covered), COVERAGE) < CHANCE:
+            yield f"the {name} is covered by {np.mean(covered):.1%} of {len(covered)}"
+        if len(covered) >= ENOUGH and case.designs[0].seeds == 1 and kind.width() > WIDTH:
+            yield f"the {name}'s width is {kind.width():.2f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.simulations", description=__doc__)
-    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; default: all")
-    parser.add_argument("--quick", action="store_true", help="a fiftieth of the trials")
+    parser.add_argument("--development", action="store_true", help=f"use {', '.join(DEVELOPMENT)}")
+    parser.add_argument("--match", default="", help="only cases whose name holds this")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the trials")
     arguments = parser.parse_args()
-    if unknown := set(arguments.tables) - set(TABLES):
-        parser.error(f"no table {unknown.pop()!r}; choose from {', '.join(TABLES)}")
-    for name in arguments.tables or TABLES:
-        simulate, title = TABLES[name]
-        show(title, simulate(0.02 if arguments.quick else arguments.scale))
+    corpora = [population(name) for name in (DEVELOPMENT if arguments.development else HELD_OUT)]
+    print(HEADER)
+    notes = []
+    for case in cases(corpora):
+        if arguments.match in case.name:
+            trials = round(case.trials * arguments.scale)
+            cells = [
+                c for d in case.designs for c in simulate(d, case.metrics, trials, not case.equal)
+            ]
+            print(f"| {' | '.join(table_row(case, cells, trials))} |", flush=True)
+            notes += [f"- {cell.name}: {miss}" for cell in cells for miss in misses(case, cell)]
+    if arguments.match in "a lead among weak models":
+        trials = round(200 * arguments.scale)
+        leads = [lead_found(corpus, trials) for corpus in corpora if len(corpus.truth.labels) < 10]
+        sizes, alone, among_weak = zip(*leads, strict=True)
+        for name, found in (("alone", alone), ("with seven weak models", among_weak)):
+            case = f"a lead, {min(sizes):,} to {max(sizes):,} rows, {name}"
+            print(f"| {case} | {len(leads)} x {trials} | {percent(found)} |{' |' * 5}")
+    print("", *notes, sep="\n")
 
 
 if __name__ == "__main__":

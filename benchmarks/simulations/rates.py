@@ -1,66 +1,84 @@
-"""How often intervals cover and tests reject, over seeded trials."""
+"""How often tests reject and intervals cover, over seeded trials."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from zlib import crc32
 
 import numpy as np
 
 from harness import stats
-from harness.contract.metric import BoundMetric
-from harness.contract.predicted import Predicted
-from harness.contract.truth import Truth
+from harness.results import Estimate
 
-from .worlds import World
-
-Draw = Callable[[np.random.Generator], tuple[Truth, list[list[Predicted]]]]
+from .designs import Design, mixed
+from .populations import Population
+from .reference import metrics_for, textbook_p_value
 
 
-def coverage(
-    world: World,
-    rows: int,
-    trials: int,
-    metrics: Sequence[BoundMetric] | None = None,
-    true: dict[str, float] | None = None,
-) -> dict[str, float]:
-    """For each metric, the share of its intervals that hold the true score."""
-    true, metrics = true or world.true_scores(), metrics or world.metrics()
-    random, held = np.random.default_rng([1, rows]), defaultdict(list)
+@dataclass
+class Intervals:
+    true: float
+    found: list[Estimate] = field(default_factory=list)
+
+    def covered(self, marked: bool) -> list[bool]:
+        """For each interval with a caution, or each without, whether it holds the true value."""
+        return [e.low <= self.true <= e.high for e in self.found if bool(e.caution) == marked]
+
+    def width(self) -> float:
+        """The mean width of those without a caution, over that of 95% of the estimates."""
+        widths = [e.high - e.low for e in self.found if not e.caution]
+        return np.mean(widths) / (2 * 1.96 * np.std([e.value for e in self.found]) or np.nan)
+
+
+@dataclass
+class Cell:
+    """The trials of one metric under one design."""
+
+    name: str
+    scores: Intervals
+    gaps: Intervals
+    rejected: list[bool] = field(default_factory=list)
+    by_reference: list[bool] = field(default_factory=list)
+
+
+def simulate(design: Design, names: Sequence[str], trials: int, intervals: bool) -> list[Cell]:
+    """With `intervals`, the first model's and the gap's are kept, and the textbook test is run."""
+    metrics, cells = metrics_for(design.population.truth, names), []
+    for metric in metrics:
+        first, second = (design.true_score(metric, name) for name in (design.first, design.second))
+        cells.append(Cell(f"{design}, {metric.name}", Intervals(first), Intervals(first - second)))
+    random = np.random.default_rng(crc32(str(design).encode()))
     for _ in range(trials):
-        truth, [fits] = world.draw(rows, random)
-        for name, estimate in stats.estimates(metrics, truth, fits).items():
-            if estimate.value is not None:
-                held[name].append(estimate.low <= true[name] <= estimate.high)
-    return {name: float(np.mean(hits)) for name, hits in held.items()}
+        truth, models = design.draw(random)
+        scores = stats.estimates(metrics, truth, models["first"]) if intervals else {}
+        for metric, cell in zip(metrics, cells, strict=True):
+            for pair in stats.all_pairs(metric, truth, models):
+                cell.rejected.append(pair.significant)
+                if intervals:
+                    cell.scores.found.append(scores[metric.name])
+                    cell.gaps.found.append(pair.difference)
+                if intervals and metric.name == "macro_f1" and design.seeds == 1:
+                    fits = (models["first"][0], models["second"][0])
+                    cell.by_reference.append(textbook_p_value(truth, *fits) < 0.05)
+    return cells
 
 
-def rejections(draw: Draw, metrics: Sequence[BoundMetric], trials: int) -> dict[str, float]:
-    """For each metric, the share of trials in which any two models are called different."""
-    random, called = np.random.default_rng(2), defaultdict(list)
+def lead_found(population: Population, trials: int) -> tuple[int, list[bool], list[bool]]:
+    """The rows at which a gap should be found 80% of the time, and for each trial whether it is:
+    between the two models alone, and with seven weak ones added."""
+    truth, fits = population.truth, {name: seeds[0] for name, seeds in population.models.items()}
+    [metric] = metrics_for(truth, ["macro_f1"])
+    weak = [fits[name] for name in ("majority", "words_100", "words_150", "words_200", "words_300")]
+    halves = np.arange(len(truth.codes)) % 2 == 0
+    weak += [mixed(weak[1], weak[0], halves), mixed(weak[4], weak[0], halves)]
+    models = [fits["logreg"], fits["words_1000"], *weak]
+    [whole] = stats.all_pairs(metric, truth, {"0": models[:1], "1": models[1:2]})
+    size = round(len(truth.codes) * (whole.detectable / whole.difference.value) ** 2)
+    random, alone, among_weak = np.random.default_rng(0), [], []
     for _ in range(trials):
-        truth, models = draw(random)
-        named = {str(number): fits for number, fits in enumerate(models)}
-        for metric in metrics:
-            pairs = stats.all_pairs(metric, truth, named)
-            called[metric.name].append(any(pair.significant for pair in pairs))
-    return {name: float(np.mean(hits)) for name, hits in called.items()}
-
-
-def false_positives(
-    world: World, rows: int, models: int, metrics: Sequence[BoundMetric], trials: int
-) -> dict[str, float]:
-    return rejections(lambda random: world.draw(rows, random, [world] * models), metrics, trials)
-
-
-def difference_coverage(
-    world: World, other: World, rows: int, metrics: Sequence[BoundMetric], trials: int
-) -> dict[str, float]:
-    """The share of intervals that hold the true lead over the model of `other`."""
-    first, second = world.true_scores(), other.true_scores()
-    random, held = np.random.default_rng(3), defaultdict(list)
-    for _ in range(trials):
-        truth, (strong, weak) = world.draw(rows, random, (world, other))
-        for metric in metrics:
-            true = first[metric.name] - second[metric.name]
-            for pair in stats.all_pairs(metric, truth, {"strong": strong, "weak": weak}):
-                held[metric.name].append(pair.difference.low <= true <= pair.difference.high)
-    return {name: float(np.mean(hits)) for name, hits in held.items()}
+        rows = random.integers(len(truth.codes), size=size)
+        split, drawn = truth.take(rows), {str(n): [fit.take(rows)] for n, fit in enumerate(models)}
+        leader = max(drawn, key=lambda name: stats.score(metric, split, drawn[name][0]))
+        pair = stats.all_pairs(metric, split, drawn, leader)[0]
+        alone.append(pair.p_value < 0.05)
+        among_weak.append(pair.significant)
+    return size, alone, among_weak

@@ -33,6 +33,10 @@ class Metric:
     the class's probabilities. With more classes and none named, it is the mean over them."""
     share_right: bool = False
     """It is the share of rows answered rightly, so McNemar's exact test applies."""
+    mean_of_rows: bool = False
+    """Every row weighs the same, so a rare class does not make its interval unreliable."""
+    rank_based: bool = False
+    """It takes `scores` and, like ROC-AUC, reads only the order of each class's probabilities."""
     standard: int | None = None
     """Its place among the metrics of a suite that names none. The lowest ranks the models."""
     standard_if_binary: bool = False

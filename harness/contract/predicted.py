@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Codes = NDArray[np.int64]
+NO_ANSWER = -1
+"""The code of a row that got no answer: wrong for its true class, and a false positive for none."""
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,20 @@ class Pair(Record):
     """`first` minus `second`, in the metric's own units."""
     p_value: float
     p_adjusted: float
-    """By Holm's method, over all the pairs compared together."""
+    """After `correction`, over all the pairs compared together."""
     significant: bool
+    """Whether `p_adjusted` is below 0.05."""
     method: str
+    """The published name of the test."""
     detectable: float | None
-    """The smallest true difference that this split would find 80% of the time."""
+    """The smallest true difference that this split would find 80% of the time, after correction."""
     only_first_right: int
     only_second_right: int
     """Both counts are for the first seed."""
+    correction: Literal["none", "Holm", "rank verification"] = "Holm"
+    rows_needed: int | None = None
+    """For a pair that is not significant, about how many labelled rows would find a gap of the size
+    seen 80% of the time. None if the gap is 0, or the spread between seeds alone hides it."""
 
 
 class ClassScores(Record):

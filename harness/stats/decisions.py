@@ -28,7 +28,14 @@ def decide(
     fits: Mapping[str, Predicted],
     target_accuracy: float,
 ) -> Decisions | None:
-    """None without probabilities on dev. The train split is left out: the model has seen it."""
+    """None without probabilities on dev. The train split is left out: the model has seen it.
+
+    Args:
+        metric: What the threshold should maximise.
+        truths: Each split's true labels.
+        fits: One fit's predictions on each split.
+        target_accuracy: The accuracy that abstaining should reach.
+    """
     splits = {
         name: (truth, fits[name])
         for name, truth in truths.items()

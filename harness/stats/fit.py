@@ -1,7 +1,7 @@
 """Any metric on one fit, with the work that metrics have in common done once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,10 +9,9 @@ import numpy as np
 from ..contract.metric import BoundMetric
 from ..contract.predicted import Predicted
 from ..contract.truth import Truth
-from .folded import bins_of, folding_bias
 from .metric_inputs import Floats, Influence, Scores
-from .plain import Plain
-from .sample import Sample, centred, unseen
+from .plain_metrics import bootstrap, plain_score
+from .sample import NEGLIGIBLE, Sample, jackknife, squares
 from .tally import Tally
 from .units import Units
 
@@ -29,35 +28,40 @@ class Fit:
 
     @cached_property
     def scores(self) -> Scores:
-        assert self.predicted.probabilities is not None
-        return Scores(self.truth.codes, self.predicted.codes, self.predicted.probabilities)
+        truth, fit = self.truth, self.predicted
+        assert fit.probabilities is not None
+        return Scores(truth.codes, fit.codes, fit.probabilities, task=truth.task)
+
+    @cached_property
+    def ranks(self) -> Floats:
+        """The rank of each probability within its class's column, with ties broken at random."""
+        shuffled = np.random.default_rng(0).permutation(len(self.truth.codes))
+        order = np.argsort(self.scores.probabilities[shuffled], axis=0, kind="stable")
+        return shuffled[order].argsort(axis=0) / len(shuffled)
 
     def value(self, metric: BoundMetric) -> float | None:
         if not self._can_answer(metric):
             return None
-        function, takes = metric.metric.function, metric.metric.takes
-        if takes == "counts":
-            value = float(function(self.tally.total.only(metric.focus)))
-        elif takes == "scores":
-            influence = function(self.scores.only(metric.focus))
-            value = np.nan if influence is None else float(influence.value)
+        if metric.metric.takes == "counts":
+            value = float(metric.metric.function(self.tally.total.only(metric.focus)))
+        elif metric.metric.takes == "scores":
+            value = float(found.value) if (found := self._influence(metric)) else np.nan
         else:
-            value = Plain(metric, self.truth, self.predicted).value()
+            value = plain_score(metric, self.truth, self.predicted)
         return value if np.isfinite(value) else None
 
-    def sample(self, metric: BoundMetric) -> Sample | None:
+    def sample(self, metric: BoundMetric, resamples: int) -> Sample | None:
         if not self._can_answer(metric):
             return None
-        function, takes = metric.metric.function, metric.metric.takes
-        if takes == "counts":
-            return self.tally.sample(function, metric.focus)
-        if takes == "scores":
-            return sample_of(function(self.scores.only(metric.focus)), self.units)
-        return Plain(metric, self.truth, self.predicted).sample(self.units)
+        if metric.metric.takes == "counts":
+            return self.tally.sample(metric.metric.function, metric.focus)
+        if metric.metric.takes == "scores":
+            return sample_of(self._influence(metric), self.units)
+        return bootstrap(metric, self.predicted, self.units, resamples)
 
-    def gains_over(self, other: "Fit", metric: BoundMetric) -> Floats:
-        """For a metric of counts: what each of its answers adds, against the other fit's."""
-        return self.tally.gains_over(other.predicted.codes, metric.metric.function, metric.focus)
+    def _influence(self, metric: BoundMetric) -> Influence | None:
+        scores = self.scores if metric.focus is None else replace(self.scores, focus=metric.focus)
+        return metric.metric.function(scores)
 
     def _can_answer(self, metric: BoundMetric) -> bool:
         able = self.predicted.probabilities is not None or not metric.needs_probabilities
@@ -67,18 +71,21 @@ class Fit:
 def sample_of(influence: Influence | None, units: Units) -> Sample | None:
     if influence is None or not np.isfinite(influence.value):
         return None
-    shift, variance = unseen(np.array([influence.surprise]))
-    bins = None if influence.gaps is None else bins_of(influence.gaps, units)
-    bias, error = (influence.bias, influence.bias_error) if bins is None else folding_bias(bins)
-    deviations = centred(units.total(influence.changes))
-    if units.of_row is not None and units.count > 1:
+    deviations, bias = jackknife(influence.changes)
+    bias_bound = influence.bias_bound
+    if units.of_row is not None:
+        of_rows = squares(deviations) + NEGLIGIBLE
         # Sums of one-row changes fall short of what leaving out the whole unit would do.
-        deviations /= 1 - np.bincount(units.of_row) / len(units.of_row)
+        left = np.maximum(len(units.of_row) - np.bincount(units.of_row), 1) / len(units.of_row)
+        deviations, _ = jackknife(units.total(influence.changes) / left)
+        bias_bound *= max(squares(deviations) / of_rows, 1) ** 0.5
     value, dof = float(influence.value), min(units.dof, influence.dof)
-    return Sample(value, deviations, dof, bias, shift, variance, bins, error)
+    if_wrong = np.array([influence.surprise])
+    caution = "ECE near 0" if bias_bound**2 > squares(deviations) else None
+    return Sample(value, deviations, dof, np.zeros(1), if_wrong, bias, bias_bound, caution=caution)
 
 
-def samples_of(metric: BoundMetric, fits: Sequence[Fit]) -> list[Sample]:
-    """A sample for each seed, or none at all if the metric is undefined for any."""
-    samples = [sample for fit in fits if (sample := fit.sample(metric))]
-    return samples if len(samples) == len(fits) else []
+def mean_sample(metric: BoundMetric, fits: Sequence[Fit], resamples: int) -> Sample | None:
+    """Over the seeds; None if the metric is undefined for any."""
+    samples = [sample for fit in fits if (sample := fit.sample(metric, resamples))]
+    return Sample.mean(samples) if samples and len(samples) == len(fits) else None

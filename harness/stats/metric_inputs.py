@@ -1,20 +1,27 @@
 """What the fast forms of a metric are given, and what they return."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..contract.predicted import Codes
+from ..contract.predicted import NO_ANSWER, Codes
+from ..contract.task import SINGLE_LABEL, Task
 
 Floats = NDArray[np.float64]
 MANY_STEPS = 1000
 
 
 def ratio(top: Any, bottom: Any, otherwise: float = 0.0) -> Floats:
-    """`top / bottom`, and `otherwise` where `bottom` is 0."""
+    """A quotient of arrays, with no warning.
+
+    Args:
+        top: The numerator.
+        bottom: The denominator.
+        otherwise: The result where `bottom` is 0.
+    """
     result = np.full(np.broadcast(top, bottom).shape, otherwise, np.float64)
     return np.divide(top, bottom, out=result, where=bottom != 0)
 
@@ -37,28 +44,38 @@ class Counts:
         """A shorter name for `true_positives`."""
         return self.true_positives
 
-    def plus(self, other: "Counts", times: float = 1.0) -> "Counts":
-        return Counts(
-            self.true_positives + times * other.true_positives,
-            self.true + times * other.true,
-            self.predicted + times * other.predicted,
-        )
+    def __add__(self, other: "Counts") -> "Counts":
+        hits = self.true_positives + other.true_positives
+        return Counts(hits, self.true + other.true, self.predicted + other.predicted)
+
+    def __mul__(self, factor: float) -> "Counts":
+        return Counts(self.true_positives * factor, self.true * factor, self.predicted * factor)
 
     def only(self, focus: int | None) -> "Counts":
-        """With the one class `focus`, or as it is given None."""
-        if focus is None:
-            return self
-        keep = (..., slice(focus, focus + 1))
+        """The counts of one class.
+
+        Args:
+            focus: That class's position, or None to keep all.
+        """
+        keep = (..., slice(None) if focus is None else slice(focus, focus + 1))
         return Counts(self.true_positives[keep], self.true[keep], self.predicted[keep])
 
     def macro(self, by_class: Floats) -> Floats:
-        """The mean over the classes among the true labels, or NaN if there is none."""
+        """The mean over the classes among the true labels, or NaN if there is none.
+
+        Args:
+            by_class: A value for each table and class.
+        """
         present = self.true > 0
         return ratio(sum_classes(by_class * present), sum_classes(present), np.nan)
 
 
 def sum_classes(by_class: NDArray[Any]) -> Floats:
-    # A product is many times as fast as `sum` along a short last axis.
+    """The sum over classes, as a product: that is many times as fast as `sum` on a short axis.
+
+    Args:
+        by_class: An array whose last axis is the class.
+    """
     return by_class @ np.ones(by_class.shape[-1])
 
 
@@ -103,10 +120,8 @@ class Scores:
     predicted: Codes
     probabilities: NDArray[np.floating[Any]]
     focus: int | None = None
+    task: Task = SINGLE_LABEL
     _rankings: dict[int, Ranking] = field(default_factory=dict, repr=False)
-
-    def only(self, focus: int | None) -> "Scores":
-        return self if focus is None else replace(self, focus=focus)
 
     @cached_property
     def classes(self) -> list[int]:
@@ -115,31 +130,30 @@ class Scores:
         return present if self.focus is None else [c for c in present if c == self.focus]
 
     def ranking(self, label: int) -> Ranking:
+        """The rows in order of one class's probability.
+
+        Args:
+            label: That class's position.
+        """
         if label not in self._rankings:
             self._rankings[label] = Ranking.of(self.true == label, self.probabilities[:, label])
         return self._rankings[label]
 
     def probability_of(self, labels: Codes) -> Floats:
-        """Each row's probability of its entry in `labels`."""
+        """Each row's probability of one label.
+
+        Args:
+            labels: For each row, that label's position.
+        """
         return self.probabilities[np.arange(len(labels)), labels].astype(np.float64, copy=False)
 
     @cached_property
     def top(self) -> tuple[Floats, NDArray[np.bool_]]:
-        """Each row's highest probability, and whether its label is right. A tie is the answer's."""
+        """Each row's top probability, and whether its label is correct. Ties go as predicted."""
         best = self.probabilities.argmax(axis=1)
         confidence = self.probability_of(best)
-        answered = self.probability_of(self.predicted) == confidence
-        return confidence, np.where(answered, self.predicted, best) == self.true
-
-
-@dataclass(frozen=True)
-class Gaps:
-    """Says that a score is the sum over bins of the absolute sum of their rows' terms."""
-
-    bins: Codes
-    terms: Floats
-    noise: Floats
-    """The variance of each term if no bin had a gap."""
+        tied = (self.predicted != NO_ANSWER) & (self.probability_of(self.predicted) == confidence)
+        return confidence, self.task.correct(self.true, np.where(tied, self.predicted, best))
 
 
 @dataclass(frozen=True)
@@ -150,19 +164,20 @@ class Influence:
     changes: Floats
     """For each row, the score less the score without that row."""
     surprise: float = 0.0
-    """What one more row, unlike those seen, would add. It gives a perfect score its interval."""
-    bias: float = 0.0
-    """How far above the population's score a split of this size is expected to lie."""
-    gaps: Gaps | None = None
-    """Noise in such a sum only ever raises it, and its interval then allows for that."""
-    bias_error: float = 0.0
-    """The standard error of `bias`, where that is not negligible."""
+    """What one more badly predicted row would add. It gives a perfect score an interval."""
+    bias_bound: float = 0.0
+    """How far noise alone may have raised the score, where the jackknife cannot see that."""
     dof: float = np.inf
     """The degrees of freedom of its variance, where that rests on few of the rows."""
 
     @classmethod
     def of_mean(cls, by_row: Floats, bad: float) -> "Influence":
-        """For a score that is the mean of `by_row`, where a good row has 0 and a bad one `bad`."""
+        """For a score that is a mean over rows.
+
+        Args:
+            by_row: Each row's loss, which is 0 for a perfect prediction.
+            bad: The loss of a badly predicted row.
+        """
         value, rows = float(by_row.mean()), len(by_row)
         unusual = bad if value < bad / 2 else 0
         return cls(value, (by_row - value) / max(rows - 1, 1), (unusual - value) / (rows + 1))

@@ -1,16 +1,14 @@
 """Scores of probabilities, each with the effect of leaving out any one row."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
-from .metric_inputs import Floats, Gaps, Influence, Ranking, Scores, ratio
+from ..contract.predicted import Codes
+from .metric_inputs import Floats, Influence, Ranking, Scores, ratio
 
 CALIBRATION_EDGES = np.arange(11) / 10
 LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
-FEW_ROWS, FEW_CLASSES = 3, 10
-LUCK, LUCK_ERROR = 1.25, 0.6
 
 
 def log_loss(scores: Scores) -> Influence:
@@ -29,21 +27,27 @@ def brier(scores: Scores) -> Influence:
 
 
 def ece(scores: Scores) -> Influence:
-    gaps = calibration_gaps(scores)
-    by_bin = np.bincount(gaps.bins, gaps.terms)
-    value, rows = float(np.abs(by_bin).sum()), len(gaps.bins)
-    # The slope alone: the kink at a gap of 0 is what `gaps` is for.
-    changes = np.where(by_bin < 0, -1.0, 1.0)[gaps.bins] * gaps.terms - value / rows
-    return Influence(value, changes, 1 / (rows + 1), gaps=gaps)
+    """Noise raises the absolute gap of a bin whose true gap is near 0.
+
+    So each bin whose gap is not clearly away from 0, by the rule of Andrews and Soares (2010),
+    adds the most that noise can raise it on average: the mean of a half-normal variable.
+    """
+    confidence, correct = scores.top
+    bins, terms, rows = calibration_bins(confidence), confidence - correct, len(correct)
+    gaps = np.bincount(bins, terms)
+    # With few errors the rows show less variance than a calibrated model would have.
+    variances = (np.bincount(bins, part) for part in (terms**2, confidence * (1 - confidence)))
+    errors = np.sqrt(np.maximum(*variances))
+    unclear = np.abs(gaps) <= errors * np.sqrt(np.log(rows))
+    bias_bound = float(np.sqrt(2 / np.pi) * errors[unclear].sum() / rows)
+    mean = Influence.of_mean(np.where(gaps < 0, -1.0, 1.0)[bins] * terms, bad=1)
+    return Influence(float(np.abs(gaps).sum() / rows), mean.changes, mean.surprise, bias_bound)
 
 
-def calibration_gaps(scores: Scores) -> Gaps:
-    """Each row's bin, closed at the top, and its share of mean confidence less accuracy."""
-    confidence, right = scores.top
+def calibration_bins(confidence: Floats) -> Codes:
+    """Each row's bin, closed at the top."""
     # The margin keeps 0.6 in its bin when it was stored in single precision.
-    bins = np.searchsorted(CALIBRATION_EDGES[1:-1] + 5e-8, confidence)
-    rows = len(right)
-    return Gaps(bins, (confidence - right) / rows, confidence * (1 - confidence) / rows**2)
+    return np.searchsorted(CALIBRATION_EDGES[1:-1] + 5e-8, confidence)
 
 
 def roc_auc(scores: Scores) -> Influence | None:
@@ -51,20 +55,7 @@ def roc_auc(scores: Scores) -> Influence | None:
 
 
 def pr_auc(scores: Scores) -> Influence | None:
-    found = _one_against_rest(scores, _average_precision)
-    if found is None:
-        return None
-    # A class gains when a row of its own leads by luck, and the jackknife does not see that. For
-    # a weak model, about as many do so as come second behind one other row (after Good and Turing).
-    seconds = float(np.mean([_second(scores.ranking(label)) for label in scores.classes]))
-    luck = LUCK * seconds * (1 - found.value)
-    return replace(found, bias=found.bias + luck, bias_error=LUCK_ERROR * luck)
-
-
-def _second(ranking: Ranking) -> float:
-    """The share of the class's rows that are ranked second, behind a row of another class."""
-    second = ranking.negatives[0] == ranking.positives[1] == 1 and not ranking.negatives[1]
-    return float(second / ranking.positives.sum())
+    return _one_against_rest(scores, _average_precision)
 
 
 def areas(ranking: Ranking) -> tuple[float, float]:
@@ -123,12 +114,5 @@ def _one_against_rest(scores: Scores, area: Callable[[Ranking], Area]) -> Influe
     value = float(values.sum() / len(classes))
     smaller_side = np.minimum(support, rows - support)[classes]
     surprise = -float(np.sqrt(np.mean((0.5 / (smaller_side + 1)) ** 2))) / len(classes)
-    change = total_change / len(classes)
-    bias, dof = -float(change.sum()), max(float(smaller_side.sum()) - 1, 1)
-    # A few rows that agree show no noise, so they share what leaving out their class does. Among
-    # many such classes, those whose rows disagree make up for it.
-    if len(classes) > 1 and np.count_nonzero(support[classes] <= FEW_ROWS) <= FEW_CLASSES:
-        few = np.flatnonzero(support[scores.true] <= FEW_ROWS)
-        own = scores.true[few]
-        change[few] += (values[own] - value) / (len(classes) - 1) / support[own]
-    return Influence(value, change, surprise, bias=bias, dof=dof)
+    dof = max(float(smaller_side.sum()) - 1, 1)
+    return Influence(value, total_change / len(classes), surprise, dof=dof)

@@ -10,36 +10,57 @@ from ..contract.predicted import Codes, Predicted
 from ..contract.truth import Truth
 from ..results.base import Estimate
 from .built_in import built_in
-from .fit import Fit, samples_of
-from .intervals import interval, wilson
-from .spread import Z
+from .fit import Fit, mean_sample
+from .intervals import score_interval, wilson
+from .sample import Z
 from .units import Units
+
+RESAMPLES = 199
+"""Fewer than for a test, since a run takes hundreds of intervals."""
 
 
 def score(metric: BoundMetric, truth: Truth, predicted: Predicted) -> float | None:
-    """None where the metric is undefined, or needs probabilities that the model lacks."""
-    return Fit(truth, predicted, Units(None, len(truth.codes))).value(metric)
+    """One fit's score. None where it is undefined, or needs probabilities that the fit lacks.
+
+    Args:
+        metric: What to compute.
+        truth: The split's true labels.
+        predicted: The fit's predictions on it.
+    """
+    return Fit(truth, predicted, Units(truth, None, len(truth.codes))).value(metric)
 
 
 def estimates(
     metrics: Sequence[BoundMetric], truth: Truth, fits: Sequence[Predicted]
 ) -> dict[str, Estimate]:
-    """Each metric's mean over `fits`, one a seed, with its 95% interval."""
+    """Each metric's mean over the seeds, with its 95% interval.
+
+    Args:
+        metrics: What to compute. The result is keyed by their names.
+        truth: The split's true labels and groups.
+        fits: One model's predictions, a fit for each seed.
+    """
     units = Units.of(truth)
     prepared = [Fit(truth, fit, units) for fit in fits]
     return {metric.name: estimate(metric, prepared) for metric in metrics}
 
 
 def estimate(metric: BoundMetric, fits: Sequence[Fit]) -> Estimate:
-    group_size = fits[0].units.group_size if fits else 1.0
-    return interval(samples_of(metric, fits), metric.metric.bounds, group_size)
+    sample = mean_sample(metric, fits, RESAMPLES)
+    return score_interval(sample, metric, fits[0].units) if sample else Estimate()
 
 
 def proportion(hits: NDArray[np.bool_], groups: Codes | None = None) -> Estimate:
-    """The share of `hits` that are true, with its 95% interval."""
+    """The share of `hits` that are true, with Wilson's 95% interval.
+
+    Args:
+        hits: A boolean for each row.
+        groups: Each row's group, where the rows are not independent.
+    """
     if groups is None and len(hits):
         share = float(np.mean(hits))
         low, high = wilson(share, len(hits), Z)
-        return Estimate(value=share, low=min(max(low, 0), share), high=max(min(high, 1), share))
+        low, high = min(max(low, 0), share), max(min(high, 1), share)
+        return Estimate(value=share, low=low, high=high, method="Wilson")
     truth = Truth(("miss", "hit"), np.ones(len(hits), np.int64), groups)
     return estimates([built_in("accuracy")], truth, [Predicted(hits.astype(np.int64))])["accuracy"]

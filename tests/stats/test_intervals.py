@@ -65,7 +65,7 @@ def test_accuracy_has_nearly_wilsons_interval(hits):
     fit = Predicted(truth.codes ^ (np.arange(300) >= hits))
     found = stats.estimates([bound("accuracy", truth)], truth, [fit])["accuracy"]
     expected = binomtest(hits, 300).proportion_ci(method="wilson")
-    assert (found.low, found.high) == pytest.approx(expected, abs=5e-4)
+    assert (found.low, found.high) == pytest.approx(tuple(expected), abs=1e-3)
 
 
 def test_no_rows_have_no_score():
@@ -112,4 +112,30 @@ def test_a_constant_model_has_finite_intervals():
     truth = random_truth(333, 3)
     found = widths(truth, [fit_of(np.tile([0.5, 0.3, 0.2], (333, 1)))])
     assert found.pop("precision") > 0.5, "nothing is known of answers that it never gives"
-    assert all(0 < width < 0.2 for width in found.values()), found
+    assert all(0 < width < 0.3 for width in found.values()), found
+
+
+def test_an_interval_names_its_method_and_is_marked_where_it_is_only_approximate():
+    def found(name, truth, **more):
+        return stats.estimates([bound(name, truth)], truth, [noisy_fit(truth, 1, **more)])[name]
+
+    rare = truth_of([2] * 4 + [0, 1] * 150, 3)
+    assert found("macro_f1", rare).caution == "a class has only 4 rows"
+    assert found("recall:c2", rare).caution == "a class has only 4 rows"
+    assert found("recall:c0", rare).caution is found("accuracy", rare).caution is None
+    assert (
+        found("accuracy", random_truth(300, groups=np.arange(300) % 6)).caution == "only 6 groups"
+    )
+    assert found("accuracy", rare, skill=6).caution == "too little variation"
+    assert found("ece", random_truth(900)).caution == "ECE near 0"
+    assert found("ece", random_truth(3000), sharpness=4).caution is None
+    assert found("accuracy", rare).method == "jackknife Wilson"
+    assert found("log_loss", rare).method == "jackknife t"
+
+
+def test_a_rare_class_without_errors_still_widens_a_macro_mean():
+    truth = truth_of([1] * 12 + [0] * 988)
+    fit = Predicted(truth.codes ^ (np.arange(1000) >= 950))
+    found = stats.estimates([bound("balanced_accuracy", truth)], truth, [fit])["balanced_accuracy"]
+    least_recall = binomtest(12, 12).proportion_ci(method="wilson").low
+    assert found.low == pytest.approx((least_recall + 938 / 988) / 2, abs=0.03)

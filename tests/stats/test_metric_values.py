@@ -6,7 +6,7 @@ from sklearn import metrics as sk
 import harness
 from harness import stats
 from harness.contract.metric import bind
-from harness.contract.predicted import Predicted
+from harness.contract.predicted import NO_ANSWER, Predicted
 from tests.helpers.fits import (
     METRICS,
     awkward_cases,
@@ -58,6 +58,25 @@ def test_metrics_equal_scikit_learns(case):
     assert found == pytest.approx(expected, abs=1e-9)
 
 
+@given(awkward_cases())
+def test_no_answer_scores_as_a_label_outside_the_classes(case):
+    truth, fit = case
+    silent = np.arange(len(fit.codes)) % 3 == 0
+    fit = Predicted(np.where(silent, NO_ANSWER, fit.codes), fit.probabilities)
+    expected = by_scikit_learn(truth, fit) | {"unanswered": silent.mean()}
+    found = stats.estimates([bound(name, truth) for name in expected], truth, [fit])
+    assert {name: e.value for name, e in found.items()} == pytest.approx(expected, abs=1e-9)
+    confusion = stats.breakdown(truth, [fit]).confusion
+    assert sum(cell.count for cell in confusion if cell.predicted == "") == silent.sum()
+
+
+def test_no_answer_leaves_the_ece_of_the_probabilities():
+    truth = random_truth(200)
+    fit, ece = noisy_fit(truth, 1), bound("ece", truth)
+    silent = Predicted(np.full(200, NO_ANSWER), fit.probabilities)
+    assert stats.score(ece, truth, silent) == stats.score(ece, truth, fit)
+
+
 def test_areas_equal_scikit_learns_on_many_tied_rows():
     truth = random_truth(9000, positive=0)
     first = noisy_fit(truth, 1).probabilities[:, 0].round(4)
@@ -91,9 +110,6 @@ def test_one_classes_figures(classes):
     assert found == pytest.approx(expected)
 
 
-AREAS = {"roc_auc": sk.roc_auc_score, "pr_auc": sk.average_precision_score}
-
-
 @pytest.mark.parametrize("name", ["roc_auc", "pr_auc", "log_loss", "brier"])
 @given(awkward_cases(fewest_rows=5))
 def test_changes_are_those_of_leaving_out_each_row(name, case):
@@ -108,11 +124,6 @@ def test_changes_are_those_of_leaving_out_each_row(name, case):
     for row in np.flatnonzero(support > 1):
         rest = np.delete(np.arange(len(truth.codes)), row)
         expected = influence.value - stats.score(metric, truth.take(rest), fit.take(rest))
-        others = [label for label in scores.classes if label != truth.codes[row]]
-        if name in AREAS and len(scores.classes) > 1 and support[row] <= 3:
-            # The rows of so small a class also share what leaving out the class does.
-            areas = [AREAS[name](truth.codes == c, fit.probabilities[:, c]) for c in others]
-            expected += (influence.value - np.mean(areas)) / support[row]
         assert influence.changes[row] == pytest.approx(expected, abs=1e-9)
 
 
@@ -136,7 +147,7 @@ def test_the_standard_set():
     binary = [metric.name for metric in bind(None, shuffled, ("a", "b"), "a")]
     more = [metric.name for metric in bind(None, shuffled, ("a", "b", "c"), None)]
     assert binary[0] == more[0] == "macro_f1"
-    assert set(binary) == set(METRICS)
+    assert set(binary) == set(METRICS) - {"unanswered"}
     assert set(binary) - set(more) == {"f1", "precision", "recall"}
 
 

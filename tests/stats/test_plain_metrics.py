@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from scipy.stats import bootstrap
 from sklearn import metrics as sk
 
 import harness
+from benchmarks.simulations.reference import recall_at_precision
 from harness import stats
+from harness.contract.predicted import NO_ANSWER, Predicted
 from tests.helpers.fits import bound, fit_of, noisy_fit, random_truth, truth_of
 
 
@@ -42,7 +45,7 @@ def test_a_plain_function_gets_what_the_built_in_gets(function, takes, classes, 
 def test_a_perfect_score_has_an_interval_below_it():
     truth = random_truth(300)
     found = estimate(metric_of(accuracy), truth, [fit_of(np.eye(2)[truth.codes])])
-    assert (found.low, found.high) == pytest.approx((0.987, 1), abs=0.001)
+    assert (found.low, found.high) == pytest.approx((0.985, 1), abs=0.003)
 
 
 def test_a_per_class_function_gets_booleans():
@@ -58,12 +61,36 @@ def test_a_per_class_function_gets_booleans():
     )
 
 
-def test_a_fast_form_with_a_kink_keeps_a_sane_interval():
+def test_a_fast_form_with_a_kink_keeps_a_conservative_interval():
     worst = metric_of(lambda counts: (counts.right / counts.true).min(axis=-1), takes="counts")
     truth = truth_of(np.arange(400) % 2)
     tied = fit_of(np.eye(2)[truth.codes ^ (np.arange(400) < 80)])
     found = estimate(worst, truth, [tied])
-    assert 0.7 < found.low < found.value == 0.8 < found.high < 0.9
+    assert 0.7 < found.low < found.value == 0.8 < found.high
+
+
+@pytest.mark.parametrize("other_skill", [0.01, 1.9])
+def test_a_function_that_jumps_gets_the_paired_percentile_bootstrap(other_skill):
+    truth = truth_of(np.arange(1000) % 20 == 0)
+    fits = [noisy_fit(truth, 1, 2.2), noisy_fit(truth, 2, other_skill)]
+    mine = metric_of(recall_at_precision, takes="probabilities", per_class=True)
+    [pair] = stats.all_pairs(bound("mine", truth, mine), truth, {"a": fits[:1], "b": fits[1:]})
+
+    def gap(true, first, second):
+        return recall_at_precision(true, first) - recall_at_precision(true, second)
+
+    rows = (truth.codes == 1, *(fit.probabilities[:, 1] for fit in fits))
+    found = bootstrap(rows, gap, n_resamples=1000, paired=True, method="percentile", random_state=1)
+    low, high = found.confidence_interval
+    assert (pair.difference.low, pair.difference.high) == pytest.approx((low, high), abs=0.06)
+    assert pair.significant == (low > 0) == (other_skill < 1)
+
+
+def test_no_answer_is_an_empty_label():
+    truth = random_truth(40)
+    fit = Predicted(np.where(np.arange(40) < 10, NO_ANSWER, truth.codes))
+    empty = metric_of(lambda true, predicted: np.mean(predicted == ""))
+    assert estimate(empty, truth, [fit]).value == 0.25
 
 
 def test_a_function_that_needs_an_absent_class_is_undefined():
