@@ -32,10 +32,12 @@ from .suite.registry import plugin_manager as plugin_manager
 from .support.cache import cache_dir as cache_dir
 from .support.digests import digest as digest
 from .support.digests import source_digest as source_digest
+from .support.errors import UnknownLabel as UnknownLabel
 from .support.errors import UserError as UserError
 from .support.errors import listing as listing
 from .support.errors import nearest as nearest
 from .support.escaping import file_name as file_name
+from .support.escaping import log_safe as log_safe
 from .support.escaping import printable as printable
 from .support.escaping import spreadsheet_safe as spreadsheet_safe
 

@@ -9,7 +9,7 @@ import typer
 
 from .. import __version__
 from ..support.errors import ClassifierFailed, UserError
-from ..support.escaping import printable
+from ..support.escaping import log_safe, printable
 from . import catalogue, data, housekeeping, predict, runs
 
 INTERNAL_ERROR = 70
@@ -52,9 +52,9 @@ def main() -> None:
     except (UserError, ClassifierFailed) as error:
         if os.environ.get("HARNESS_DEBUG"):
             traceback.print_exc()
-        print(f"error: {printable(str(error))}", file=sys.stderr)
+        print(log_safe(printable(f"error: {error}")), file=sys.stderr)
         sys.exit(2 if isinstance(error, UserError) else 3)
     except Exception:
         # Python's own status, 1, would read as a failed check.
-        print(printable(traceback.format_exc()), file=sys.stderr)
+        print(log_safe(printable(traceback.format_exc())), file=sys.stderr)
         sys.exit(INTERNAL_ERROR)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..support.errors import UserError, missing_file
-from ..support.escaping import printable
+from ..support.escaping import log_safe, printable
 from ..wording import one_line, shorten
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def inspect(
     files = _file_settings(separator, quote, encoding, header, sheet, format)
     reading = read_splits({"rows": _existing(file)}, rows, files, by_column=True)
     facts = _facts(reading)
-    print(json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts, reading)))
+    print(json.dumps(facts, indent=2) if as_json else log_safe("\n".join(_lines(facts, reading))))
 
 
 def init(
@@ -89,7 +89,7 @@ def init(
     data = suite.reading.dataset
     count = sum(map(len, data.splits.values()))
     for line in (*data.notes, f"Wrote {suite.path}: {count:,} rows, {len(data.labels):,} classes."):
-        print(one_line(line))
+        print(log_safe(one_line(line)))
     print(f"Next:\n  harness run {one_line(shlex.quote(str(suite.path)))}")
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..support.escaping import file_name, printable
+from ..support.escaping import file_name, log_safe, printable
 from .arguments import SuiteArgument
 
 
@@ -36,13 +36,13 @@ def splits(
             (staging / file_name(name)).mkdir()
             for split in dataset.splits:
                 rows = table.filter(pc.field("split") == split).drop_columns("split")
-                stem = f"{file_name(name)}/{file_name(split)}"
+                stem = f"{file_name(name)}/{Path(file_name(split, suffix='.parquet')).stem}"
                 pq.write_table(rows, staging / f"{stem}.parquet")
                 with (staging / f"{stem}.jsonl").open("w", encoding="utf-8") as file:
                     for batch in rows.to_batches(10_000):
                         file.writelines(f"{json.dumps(row)}\n" for row in batch.to_pylist())
                 written.append(f"{out / stem}.jsonl and .parquet: {len(rows):,} rows")
-    print(printable("\n".join(written)))
+    print(log_safe(printable("\n".join(written))))
 
 
 def cache(

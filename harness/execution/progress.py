@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskID, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
 
-from ..support.escaping import printable
+from ..support.escaping import log_safe, printable
 from .job import Job, Owner
 
 # Some CI services stop a job that has printed nothing for ten minutes.
@@ -35,7 +35,7 @@ class Progress:
 
     def note(self, message: str) -> None:
         self._last_line = time.perf_counter()
-        self._console.print(printable(message), style="dim", soft_wrap=True, emoji=False)
+        self._console.print(log_safe(printable(message)), style="dim", soft_wrap=True, emoji=False)
 
     @contextmanager
     def watching(self, jobs: list[Job]) -> Iterator[None]:

@@ -25,7 +25,7 @@ def _table_files(results: Results) -> Iterator[tuple[str, str | None, Path]]:
         yield data.name, None, Path("splits", folder, "rows.parquet")
         for model in data.classifiers:
             if not model.failure:
-                file = f"{file_name(model.name)}.parquet"
+                file = file_name(model.name, suffix=".parquet")
                 yield data.name, model.name, Path("predictions", folder, file)
 
 

@@ -12,6 +12,10 @@ class UserError(Exception):
     """A bad suite, file or command: shown as one message, with exit status 2."""
 
 
+class UnknownLabel(UserError):
+    """A prediction that is no label. A classifier with `unknown = "wrong"` may have those."""
+
+
 class ClassifierFailed(Exception):
     """A classifier raised, crashed or timed out where no report could show it: exit status 3."""
 

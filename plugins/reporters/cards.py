@@ -28,7 +28,7 @@ def write_cards(results: Results, destination: harness.Destination) -> None:
         parts = [Section(f"On {data.name}", card(results, data, model)) for data, model in runs]
         body = as_markdown([Section(name, parts if len(parts) > 1 else parts[0].blocks)])
         text = f"---\n{_metadata(name, runs)}\n---\n\n{body}\n"
-        (folder / f"{harness.file_name(name)}.md").write_text(text, encoding="utf-8")
+        (folder / harness.file_name(name, suffix=".md")).write_text(text, encoding="utf-8")
 
 
 def _metadata(name: str, runs: Runs) -> str:

@@ -31,11 +31,12 @@ def write_csv(results: harness.Results, destination: harness.Destination) -> Non
         for split, info in data.splits.items():
             if info.rows <= MAX_ROWS:
                 part = _where(rows, split).drop_columns("split")
-                _write_table(folder / "splits" / name / f"{harness.file_name(split)}.csv", part)
+                file = harness.file_name(split, suffix=".csv")
+                _write_table(folder / "splits" / name / file, part)
         for model in scored(data):
             table = results.table(data.name, model.name)
             if 0 < len(table) <= MAX_ROWS:
-                file = f"{harness.file_name(model.name)}.csv"
+                file = harness.file_name(model.name, suffix=".csv")
                 _write_table(folder / "predictions" / name / file, table)
             _write_submissions(folder / "submissions" / name, data, model.name, table)
     header = ("dataset", "split", "id", "label", "suggested", "score", "text")
@@ -61,7 +62,7 @@ def _write_submissions(folder: Path, data: DatasetResult, model: str, table: pa.
             if any(harness.spreadsheet_safe(cell) != cell for cell in {*ids, *predictions}):
                 suffix += ".txt"
             _write_exactly(
-                folder / f"{harness.file_name(model)}.{harness.file_name(split)}{suffix}",
+                folder / harness.file_name(model, split, suffix=suffix),
                 [(form.id_column, form.prediction_column), *zip(ids, predictions, strict=True)],
                 form.separator,
             )
