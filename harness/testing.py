@@ -19,7 +19,6 @@ from .contract.classifier import Classifier
 from .contract.context import Context
 from .contract.dataset import Dataset, Split
 from .contract.imports import keep_importable
-from .contract.labels import LabelMap
 from .contract.predicted import Predicted
 from .contract.references import references_in
 from .suite.experiment import traits_of
@@ -112,7 +111,7 @@ class Subject:
             model: The classifier to use. Default: the shared fit.
         """
         model = model or self.model
-        labels = LabelMap(self.dataset.labels, self.entry.common.labels)
+        labels = self.entry.common.label_map(self.dataset)
         return labels.align(model.predict(list(texts)), len(texts), model.labels)
 
 

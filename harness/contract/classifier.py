@@ -16,7 +16,7 @@ from .options import OptionsT
 class Output:
     """Predictions in full. `predict` may also return just the labels or the probabilities."""
 
-    labels: Sequence[str] | None = None
+    labels: Sequence[str | None] | None = None
     """A label for each text. Default: the most probable one."""
     probabilities: NDArray[Any] | None = None
     """A row for each text and a column for each of the classifier's `labels`."""
@@ -85,7 +85,7 @@ class Classifier(Generic[OptionsT]):
             seed: The seed for every random choice.
         """
 
-    def predict(self, texts: list[str]) -> Sequence[str] | NDArray[Any] | Output:
+    def predict(self, texts: list[str]) -> Sequence[str | None] | NDArray[Any] | Output:
         """A label name for each text, a row of probabilities for each text, or an `Output`.
 
         Args:

@@ -109,6 +109,8 @@ class Dataset:
     """A column of the source files that an outside system could have mistaken for the ids."""
     text_columns: tuple[str, ...] = ()
     """The columns of the source files that make a text. Other files of texts are read by them."""
+    positive_is_arbitrary: bool = False
+    """harness chose `positive` as the rarer of two classes that are nearly equal in size."""
     task: Task = SINGLE_LABEL
     """How many labels a row has."""
     encoding: str | None = None

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..support.errors import UserError, listing, nearest
 from .classifier import Output
-from .predicted import Predicted
+from .predicted import NO_ANSWER, Predicted
 from .task import IGNORED, SINGLE_LABEL, Task
 
 
@@ -32,9 +32,22 @@ class LabelMap:
     renames: Mapping[str, str]
     """The suite's `labels` table, from the model's names to the corpus's."""
     task: Task = SINGLE_LABEL
+    unknown_is_wrong: bool = False
+    """A predicted label that matches none is no answer, and not an error."""
 
-    def codes(self, names: Sequence[object]) -> NDArray[np.int64]:
-        """The corpus's position for each of the model's labels, or `IGNORED`."""
+    def predicted_codes(self, names: Sequence[object]) -> NDArray[np.int64]:
+        """As `codes`, for labels that were predicted: these may also be `NO_ANSWER`."""
+        answered = [name is not None for name in names]
+        codes = np.full(len(names), NO_ANSWER)
+        named = [name for name in names if name is not None]
+        codes[answered] = self.codes(named, NO_ANSWER if self.unknown_is_wrong else None)
+        return codes
+
+    def codes(self, names: Sequence[object], default: int | None = None) -> NDArray[np.int64]:
+        """The corpus's position for each of the model's labels, or `IGNORED`.
+
+        A label that matches none is an error, unless there is a `default`.
+        """
         corpus = {label_key(label): code for code, label in enumerate(self.corpus)}
         for source, target in self.renames.items():
             if target and label_key(target) not in corpus:
@@ -46,24 +59,25 @@ class LabelMap:
         known = corpus | {
             key: corpus[value] if value else IGNORED for key, value in renames.items()
         }
-        found = [self._code(name, known) for name in names]
+        found = [self._code(name, known, default) for name in names]
         if None in found:
             unknown = str(names[found.index(None)])
             raise UserError(
                 f"The model's labels are {listing(map(str, names))}, and the corpus's are "
                 f"{listing(self.corpus)}. Say which is which in the classifier's table, as in "
-                f'labels = {{ "{unknown}" = "..." }}.'
+                f'labels = {{ "{unknown}" = "..." }}. To count a prediction that is no label as '
+                'wrong, set unknown = "wrong".'
             )
         return np.array(found, dtype=np.int64)
 
-    def _code(self, name: object, known: Mapping[str, int]) -> int | None:
+    def _code(self, name: object, known: Mapping[str, int], default: int | None) -> int | None:
         if name in self.corpus and name not in self.renames and len(known) < len(self.corpus):
             return self.corpus.index(str(name))  # The corpus itself tells these spellings apart.
         key = label_key(name)
         numbered = re.fullmatch(r"label_(\d+)", key)
         if key not in known and numbered and numbered[1] in map(label_key, self.corpus):
             key = numbered[1]
-        return known.get(key)
+        return known.get(key, default)
 
     def align(self, returned: Any, rows: int, own_labels: Sequence[str]) -> Predicted:
         """What `predict` returned for `rows` texts, checked and put in the corpus's labels."""

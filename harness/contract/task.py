@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..support.errors import UserError, listing
-from .predicted import Codes, Predicted, encode
+from .predicted import NO_ANSWER, Codes, Predicted, encode
 
 if TYPE_CHECKING:
     from .classifier import Output
     from .labels import LabelMap
 
-IGNORED = -1
+IGNORED = -2
 """The code of a model's label that the suite maps to nothing."""
 SUM_TOLERANCE = 0.02
 
@@ -110,7 +110,7 @@ class SingleLabel(Task):
         return encode(values, labels)
 
     def decode(self, codes: Codes, labels: Sequence[str]) -> NDArray[np.object_]:
-        return np.array(labels, object)[codes]
+        return np.array([*labels, ""], object)[codes]  # NO_ANSWER indexes the last.
 
     def align(self, output: Output, own_labels: Sequence[str], mapping: LabelMap) -> Predicted:
         probabilities = None
@@ -122,11 +122,11 @@ class SingleLabel(Task):
             return Predicted(probabilities.argmax(axis=1), probabilities)
         position: dict[object, int] = {}
         local = [position.setdefault(label, len(position)) for label in output.labels]
-        codes = mapping.codes(list(position))[local]
+        codes = mapping.predicted_codes(list(position))[local]
         if (ignored := codes == IGNORED).any():
-            if probabilities is None:
-                raise UserError("It predicted an ignored label, and has no probabilities.")
-            codes[ignored] = probabilities[ignored].argmax(axis=1)
+            codes[ignored] = (
+                NO_ANSWER if probabilities is None else probabilities[ignored].argmax(1)
+            )
         return Predicted(codes, probabilities)
 
     def indicators(self, codes: Codes, classes: int) -> NDArray[np.bool]:
@@ -138,8 +138,8 @@ class SingleLabel(Task):
     def confidence(self, predicted: Predicted) -> NDArray[np.float64] | None:
         if predicted.probabilities is None:
             return None
-        rows = np.arange(len(predicted.codes))
-        return predicted.probabilities[rows, predicted.codes].astype(np.float64, copy=False)
+        given = predicted.probabilities[np.arange(len(predicted.codes)), predicted.codes]
+        return np.where(predicted.codes == NO_ANSWER, 0.0, given.astype(np.float64, copy=False))
 
     def strata(self, values: Sequence[str]) -> tuple[list[str], Codes]:
         classes = sorted(set(values))

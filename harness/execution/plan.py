@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..contract.dataset import Split
-from ..contract.labels import LabelMap
 from ..splitting import hold_out, nested_subsets
 from ..suite.datasets import DEV_SHARE
 from ..suite.experiment import Candidate, Experiment
@@ -205,7 +204,7 @@ class Planner:
             candidate.entry.plugin,
             candidate.options,
             traits,
-            LabelMap(dataset.labels, common.labels, dataset.task),
+            common.label_map(dataset),
             dataset.positive,
             candidate.aliases,
             common.preprocess,
@@ -236,7 +235,7 @@ class Planner:
             order = np.argsort((turns if target.rows is None else turns[target.rows])[span])
             truth = target.truth[span]
         place = (target.name if stored else None, target.split.digest, span.start, span.stop)
-        key = digest(key, recipe.labels.renames, place, quota)
+        key = digest(key, recipe.labels, place, quota)
         ids = target.split.ids[span] if stored else None
         return Shard(key, target.name, texts, ids, quota, order, truth)
 

@@ -61,9 +61,16 @@ def traits(options: PredictionsOptions, dataset: harness.Dataset) -> harness.Tra
 
 
 def validate(options: PredictionsOptions, dataset: harness.Dataset) -> None:
-    for split in options.sources():
-        file = read_predictions(split, options, dataset.labels, dataset.aliases)
+    files = {
+        split: read_predictions(split, options, dataset.labels, dataset.aliases)
+        for split in options.sources()
+    }
+    for split, file in files.items():
         checks.check_true_labels(file, split, dataset)
+    for file in files.values():
+        if file.first_empty is not None:
+            where = file.table.where(file.first_empty)
+            raise harness.UnknownLabel(f"{where}: the prediction is empty.")
 
 
 @harness.hookimpl

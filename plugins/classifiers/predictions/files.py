@@ -31,9 +31,12 @@ class PredictionFile:
     """The columns that hold no answer."""
     labels: list[str] | None
     probabilities: dict[str, NDArray[np.float64]]
+    first_empty: int | None
+    """The first row whose prediction is empty."""
 
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*self.probabilities, *dict.fromkeys(self.labels or ())]))
+        predicted = filter(None, dict.fromkeys(self.labels or ()))
+        return list(dict.fromkeys([*self.probabilities, *predicted]))
 
     def own_ids(self, ids: list[str]) -> list[str] | None:
         """The file's `id` column, or another that holds all of `ids`, such as `ticket_id`."""
@@ -86,8 +89,6 @@ def read_predictions(
     if answer is None and not scores:
         answer = _only_answer_column(table)
     values = None if answer is None else table.values(answer)
-    if values is not None and "" in values:
-        raise harness.UserError(f"{table.where(values.index(''))}: the prediction is empty.")
     names = resolved({*(values or ()), *scores.values()}, labels, aliases)
     columns = {names[label]: _numbers(table, name) for name, label in scores.items()}
     if len(columns) < len(scores):
@@ -97,6 +98,7 @@ def read_predictions(
         [name for name in table.names if name != answer and name not in scores],
         None if values is None else [names[value] for value in values],
         _completed(table, columns, labels),
+        values.index("") if values and "" in values else None,
     )
 
 

@@ -36,7 +36,9 @@ def read_answer(
         return _from_columns(rows, classes, corpus)
     if _are_scores(rows, classes, corpus):
         return _from_columns([[row] for row in rows], classes, corpus)
-    return harness.Output(labels=list(map(str, rows))), classes or corpus
+    return harness.Output(
+        labels=[None if row is None else str(row) for row in rows]
+    ), classes or corpus
 
 
 def _plain(row: Any) -> Any:

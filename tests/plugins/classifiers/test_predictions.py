@@ -27,6 +27,7 @@ def answers(data, split="test", **files):
     """What the core makes of the files: label names, and ordered probabilities."""
     options, mapping = PredictionsOptions(**files), LabelMap(data.labels, {})
     mapping.codes(traits(options, data).labels)
+    validate(options, data)
     model = Predictions(options, harness.Context(data.labels, aliases=data.aliases))
     rows = data.splits[split]
     aligned = mapping.align(model.lookup(split, rows.ids), len(rows), model.labels)
