@@ -51,18 +51,18 @@ def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Result
                 tables[experiment.name, name] = predictions_table(experiment.dataset, rows, model)
         datasets.append(analysis.analyse(experiment, models, session.cache, session.progress.note))
 
+    metric_info = {
+        metric.name: MetricInfo(summary=metric.summary, higher_is_better=metric.higher_is_better)
+        for experiment in experiments
+        for metric in experiment.metrics
+    }
     results = Results(
         name=suite.name,
         description=suite.settings.description,
         suite=suite.resolved(),
         provenance=provenance(experiments, command),
-        metric_info={
-            metric.name: MetricInfo(
-                summary=metric.summary, higher_is_better=metric.higher_is_better
-            )
-            for experiment in experiments
-            for metric in experiment.metrics
-        },
+        metric_info=metric_info,
+        overall=analysis.across_datasets(datasets, metric_info),
         datasets=datasets,
     )
     results.attach(tables)

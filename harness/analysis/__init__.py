@@ -1,9 +1,9 @@
 """From predictions to every figure of the report: a pure function, and so cached."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from ..results import DatasetResult
+from ..results import DatasetResult, MetricInfo, Overall
 from ..suite.answers import Models
 from ..suite.diagnostics_schema import DiagnosticSettings
 from ..suite.experiment import Experiment
@@ -33,6 +33,16 @@ def analyse(
     return result.model_copy(update={"classifiers": timed})
 
 
+def across_datasets(
+    datasets: Sequence[DatasetResult], metrics: Mapping[str, MetricInfo]
+) -> Overall | None:
+    if len(datasets) < 2:
+        return None
+    from .overall import overall
+
+    return overall(datasets, metrics)
+
+
 def _key(experiment: Experiment, models: Models) -> str | None:
     """None where a metric does not declare what its code depends on."""
     settings, dataset = experiment.settings, experiment.dataset
@@ -50,6 +60,7 @@ def _key(experiment: Experiment, models: Models) -> str | None:
         [getattr(settings, key) for key in (*DiagnosticSettings.model_fields, "target_accuracy")],
         (experiment.name, experiment.plugin, experiment.splits, experiment.probes),
         [metric.name for metric in experiment.metrics],
+        settings.classifiers_on(experiment.name),
         {name: split.digest for name, split in dataset.splits.items()},
         {key: value for key, value in vars(dataset).items() if key != "splits"},
         models,

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import stats
+from ..contract.dataset import Dataset
 from ..contract.predicted import Codes
 from ..results import BehaviourFailure, BehaviourScore, BehaviourTest
 from ..suite.answers import Models
@@ -43,19 +44,19 @@ def grade(probe: Probe, experiment: Experiment, models: Models) -> Graded:
     return Graded(probe, answers, originals, experiment.truths[split].take(probe.rows).groups)
 
 
-def summarise(test: Graded, labels: tuple[str, ...]) -> BehaviourTest:
+def summarise(test: Graded, dataset: Dataset) -> BehaviourTest:
     return BehaviourTest(
         name=test.probe.name,
         description=test.probe.description,
         kind="invariance" if test.probe.expected is None else "cases",
         rows=len(test.probe.texts),
-        scores={name: _score(test, name, labels) for name in test.answers},
+        scores={name: _score(test, name, dataset) for name in test.answers},
     )
 
 
-def _score(test: Graded, classifier: str, labels: tuple[str, ...]) -> BehaviourScore:
+def _score(test: Graded, classifier: str, dataset: Dataset) -> BehaviourScore:
     failed = test.failed(classifier)
-    expected, predicted = test.answers[classifier]
+    expected, predicted = (dataset.task.decode(c, dataset.labels) for c in test.answers[classifier])
     examples = []
     for row in some(np.flatnonzero(failed)):
         text, original, change = test.probe.texts[row], None, 0
@@ -66,8 +67,8 @@ def _score(test: Graded, classifier: str, labels: tuple[str, ...]) -> BehaviourS
             BehaviourFailure(
                 text=excerpt(text, change),
                 original=original,
-                expected=labels[expected[row]],
-                predicted=labels[predicted[row]],
+                expected=expected[row],
+                predicted=predicted[row],
             )
         )
     rate = stats.proportion(failed, test.groups)

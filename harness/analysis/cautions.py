@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..contract.labels import LabelMap
-from ..contract.predicted import Codes
+from ..contract.predicted import NO_ANSWER, Codes
 from ..suite.answers import Answers
 from ..suite.experiment import Experiment
 from ..support.errors import UserError, listing
+from ..wording import counted
 
 MIN_GAIN_FROM_MAPPING = 0.1
 # In standard errors: answers in a random order stray this far about once in 400 times.
@@ -28,6 +28,7 @@ def find_cautions(experiment: Experiment, model: Answers) -> list[Caution]:
         return []
     found = (
         _unreachable(experiment, model),
+        _unanswered(experiment, model),
         _better_mapping(experiment, model) or _at_chance(experiment, model),
         _one_answer_a_fold(experiment, model),
     )
@@ -37,12 +38,22 @@ def find_cautions(experiment: Experiment, model: Answers) -> list[Caution]:
 def _unreachable(experiment: Experiment, model: Answers) -> Caution | None:
     labels = experiment.dataset.labels
     try:
-        codes = LabelMap(labels, model.candidate.entry.common.labels).codes(model.own_labels)
+        codes = model.candidate.entry.common.label_map(experiment.dataset).predicted_codes(
+            model.own_labels
+        )
     except UserError:
         return None
     if missing := [label for code, label in enumerate(labels) if code not in codes]:
         return Caution(f"It can never answer {listing(missing)}: it has no such label.")
     return None
+
+
+def _unanswered(experiment: Experiment, model: Answers) -> Caution | None:
+    split = next((split for split in experiment.scored if split in model.splits), None)
+    if split is None or not (rows := int((model.splits[split][0].codes == NO_ANSWER).sum())):
+        return None
+    what = f"gave no answer on {counted(rows, f'{split} row')}, scored as wrong."
+    return Caution(f"It {what}", f"{model.candidate.entry.name} {what}")
 
 
 def _better_mapping(experiment: Experiment, model: Answers) -> Caution | None:
@@ -122,5 +133,6 @@ def _one_answer_a_fold(experiment: Experiment, model: Answers) -> Caution | None
 
 
 def _shares(predicted: Codes, truth: Codes, classes: int) -> np.ndarray:
-    counts = np.bincount(predicted * classes + truth, minlength=classes * classes)
+    cells = (predicted * classes + truth)[predicted != NO_ANSWER]
+    counts = np.bincount(cells, minlength=classes * classes)
     return counts.reshape(classes, classes) / len(truth)

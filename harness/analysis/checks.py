@@ -27,7 +27,7 @@ class Unevaluable(Exception):
 
 @dataclass(frozen=True)
 class Scope:
-    """The rows of one check, and the answers on them."""
+    """The rows of one check, and the predictions on them."""
 
     place: str
     truth: Truth | None = None
@@ -43,16 +43,28 @@ class Checker:
     _slices: dict[str, list[Selection]] = field(default_factory=dict)
 
     def run(self) -> list[Check]:
-        present = list(self.models)
-        able = [name for name in present if not self.models[name].candidate.traits.stored]
         return [
             self._evaluate(check, scope, name)
             for check in self.experiment.settings.checks
-            if check.applies_to(self.experiment.name) and check.not_worse_than in (None, *present)
+            if check.applies_to(self.experiment.name)
             for scope in self._scopes(check)
-            for name in check.classifier or (able if check.behaviour else present)
-            if name in present and name != check.not_worse_than
+            for name in self._classifiers(check)
         ]
+
+    def _classifiers(self, check: CheckSettings) -> list[str]:
+        """Those held to a check, less any that `--only` left out."""
+        rival = check.not_worse_than
+        if rival is not None and rival not in self.models:
+            return []
+        names = [name for name in check.classifier or self.models if name in self.models]
+        names = [name for name in names if name != rival]
+        if check.behaviour and not check.classifier:
+            able = [name for name in names if not self.models[name].candidate.traits.stored]
+            whole_suite = self.experiment.settings.classifiers_on(self.experiment.name)
+            # Stored predictions cannot take a test. If the suite has nothing else, the check fails.
+            if able or len(self.models) < len(whole_suite):
+                return able
+        return names
 
     def _scopes(self, check: CheckSettings) -> Iterator[Scope]:
         """One, or one for each value where the slice is a column's."""
@@ -83,7 +95,7 @@ class Checker:
         return self._slices[split]
 
     def _test_scope(self, name: str) -> Scope:
-        """A test as a split on which the right answer is never to fail. Its parts are pooled."""
+        """A test as a split whose true label is always to pass. Its parts are pooled."""
         place = f"behavioural test {name}"
         parts = [test for test in self.tests if is_under(test.probe.name, name)]
         rows = sum(len(test.probe.texts) for test in parts)
@@ -105,7 +117,7 @@ class Checker:
                 passed, message = self._against_rival(check, truth, scope, classifier)
             else:
                 score = self._score(check, truth, scope.fits[classifier])
-                passed, message = _against_limit(check, measure, score, len(truth.codes))
+                passed, message = _against_limit(check, measure, score, self._rows(check, truth))
         except Unevaluable as reason:
             passed, message = False, f"It could not be evaluated: {reason}."
         name = f"{measure} {_condition(check)} on {scope.place}"
@@ -119,6 +131,14 @@ class Checker:
     def _metric(self, check: CheckSettings) -> BoundMetric:
         return self.experiment.metric("accuracy" if check.behaviour else self._measure(check))
 
+    def _rows(self, check: CheckSettings, truth: Truth) -> str:
+        """For a metric of one class, with that class and its rows."""
+        rows, focus = counted(len(truth.codes), "row"), self._metric(check).focus
+        if focus is None:
+            return rows
+        own = truth.task.indicators(truth.codes, len(truth.labels))[:, focus].sum()
+        return f"{rows}, for the class {truth.labels[focus]!r}, which has {own:,} of them"
+
     def _require(self, scope: Scope, *classifiers: str | None) -> Truth:
         for name in filter(None, classifiers):
             if self.models[name].failure:
@@ -126,7 +146,7 @@ class Checker:
             if scope.truth and name not in scope.fits:
                 stored = self.models[name].candidate.traits.stored
                 reason = ", being a file of predictions" if stored else ""
-                raise Unevaluable(f"{name} gave no answers on {scope.place}{reason}")
+                raise Unevaluable(f"{name} gave no predictions on {scope.place}{reason}")
         if scope.truth is None:
             raise Unevaluable(scope.problem)
         return scope.truth
@@ -149,7 +169,7 @@ class Checker:
         figures = (
             f"Its {measure} minus that of {rival} is "
             f"{with_interval(pairs[0].difference, signed=True)} "
-            f"on {counted(len(truth.codes), 'row')}"
+            f"on {self._rows(check, truth)}"
         )
         if behind <= TOLERANCE:
             return True, f"{figures}."
@@ -167,11 +187,11 @@ def _condition(check: CheckSettings) -> str:
 
 
 def _against_limit(
-    check: CheckSettings, measure: str, score: Estimate, rows: int
+    check: CheckSettings, measure: str, score: Estimate, rows: str
 ) -> tuple[bool, str]:
     if score.value is None:
         raise Unevaluable(f"{measure} is undefined for this classifier on these rows")
-    figures = f"{measure} is {with_interval(score)} on {counted(rows, 'row')}"
+    figures = f"{measure} is {with_interval(score)} on {rows}"
     if check.min is not None and score.value < check.min - TOLERANCE:
         return False, f"{figures}, below the floor of {check.min:g}."
     if check.max is not None and score.value > check.max + TOLERANCE:

@@ -1,7 +1,7 @@
 """The audit's results that are worth a sentence."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ..contract.dataset import Dataset
 from ..contract.metric import BoundMetric
@@ -10,25 +10,24 @@ from ..results import Audit, Finding, Overlap
 from ..suite.experiment import Experiment
 from ..support.errors import listing
 from ..wording import counted, percent
-from .audit.duplicates import OTHER_FOLDS
-from .ranking import Standing
+from .audit.matching import OTHER_FOLDS, TRAINED_ON
+from .audit.suspects import CONFIDENT
+from .classifier import Scores
 
 # Below this share of the rows, a fault cannot move a score by enough to matter.
 MIN_SHARE = 0.005
-SURE = 0.95
 TINY_CLASS = 5
 
 
 def data_findings(
-    experiment: Experiment, standing: Standing | None, audit: Audit
+    experiment: Experiment, audit: Audit, best: str | None, scores: Mapping[str, Scores]
 ) -> Iterator[Finding]:
     metric = experiment.metrics[0]
     for overlap in audit.overlaps:
-        effect = ""
-        if standing and overlap.split == experiment.headline:
-            affected = overlap.classifier or standing.best or ""
-            if (score := standing.values.get(affected)) is not None:
-                effect = _effect(audit, overlap.split, affected, metric.name, score)
+        affected, effect = overlap.classifier or best or "", ""
+        if overlap.split == experiment.headline and overlap.split in scores.get(affected, ()):
+            score = scores[affected][overlap.split].scores[metric.name].value
+            effect = _effect(audit, overlap.split, affected, metric.name, score)
         yield from _overlap(overlap, experiment, effect)
     yield from _balance(experiment, metric, audit)
     yield from _unseen_classes(experiment)
@@ -38,11 +37,11 @@ def data_findings(
     yield from _suspects(experiment, audit)
 
 
-def _effect(audit: Audit, split: str, classifier: str, metric: str, before: float) -> str:
+def _effect(audit: Audit, split: str, classifier: str, metric: str, before: float | None) -> str:
     for clean in audit.clean:
         after = clean.scores[metric].value
-        if (clean.split, clean.classifier) == (split, classifier) and after is not None:
-            if round(after, 4) == round(before, 4):
+        if (clean.split, clean.classifier) == (split, classifier) and None not in (before, after):
+            if f"{after:.4f}" == f"{before:.4f}":
                 return f" Without the leaked rows, {classifier}'s {metric} stays at {after:.4f}."
             return (
                 f" Without the leaked rows, {classifier}'s {metric} goes from {before:.4f} "
@@ -65,8 +64,10 @@ def _overlap(overlap: Overlap, experiment: Experiment, effect: str) -> Iterator[
     weight = 1 if split == experiment.headline else 0.5
     if overlap.classifier or overlap.source in ("train", OTHER_FOLDS):
         source = "another fold" if overlap.source == OTHER_FOLDS else "train"
-        if overlap.classifier:
+        if overlap.source == TRAINED_ON:
             source = f"what {overlap.classifier} was trained on"
+        elif overlap.classifier:
+            source += f" after {overlap.classifier}'s preprocessing"
         if share >= MIN_SHARE:
             yield Finding(
                 kind="leak",
@@ -161,11 +162,11 @@ def _texts(dataset: Dataset, audit: Audit) -> Iterator[Finding]:
 
 def _suspects(experiment: Experiment, audit: Audit) -> Iterator[Finding]:
     split = experiment.headline
-    sure = sum(s.score >= SURE and s.row.split == split for s in audit.suspects)
+    sure = audit.confident_suspects.get(split or "", 0)
     if split and (share := sure / len(experiment.dataset.splits[split])) >= MIN_SHARE:
         yield Finding(
             kind="labels",
             severity=min(0.7, 0.25 + 5 * share),
-            text=f"The audit lists {counted(sure, f'{split} label')} ({percent(share)}) to look at "
-            f"again: the models' held-out answers give each under {percent(1 - SURE)}.",
+            text=f"{counted(sure, f'{split} label')} ({percent(share)}) may be wrong: the models' "
+            f"held-out predictions give each a probability under {percent(1 - CONFIDENT)}.",
         )

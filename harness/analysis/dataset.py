@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from ..results import DatasetResult, Diagnostics, Ranking, SplitInfo
+from ..results import DatasetResult, Diagnostics, SplitInfo
 from ..suite.answers import Models
 from ..suite.experiment import Experiment
 from .audit.duplicates import Duplicates
@@ -48,7 +48,7 @@ def dataset_result(experiment: Experiment, models: Models) -> DatasetResult:
         split: rank(experiment, models, split, exposures[split], scores)
         for split in experiment.scored
     }
-    rankings: dict[str, Ranking] = {
+    rankings = {
         split: standing.record(
             Verdict(experiment, split, standings, models, scores, exposures, cautions).sentences()
         )
@@ -56,15 +56,15 @@ def dataset_result(experiment: Experiment, models: Models) -> DatasetResult:
     }
 
     tests = [grade(probe, experiment, models) for probe in experiment.probes]
-    behaviour = [summarise(test, dataset.labels) for test in tests]
+    behaviour = [summarise(test, dataset) for test in tests]
     slices = score_slices(experiment, models)
-    headline = standings.get(experiment.headline or "")
+    best = standings[experiment.headline].best if experiment.headline else None
     diagnostics = Diagnostics(
         audit=audit,
         slices=slices,
         behaviour=behaviour,
         checks=Checker(experiment, models, tests).run(),
-        findings=list_findings(experiment, models, headline, audit, slices, behaviour),
+        findings=list_findings(experiment, models, best, scores, audit, slices, behaviour),
     )
     return DatasetResult(
         name=experiment.name,

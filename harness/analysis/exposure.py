@@ -11,6 +11,8 @@ from .audit.duplicates import Duplicates
 
 # A model that has seen this share of dev is more confident there than it will be on new rows.
 MAX_SEEN_IN_DEV = 0.1
+# Fewer seen rows than this share cannot move a score by enough to mention in the verdict.
+NOTABLE_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Exposure:
     shared: NDArray[np.bool]
     """The rows seen in the dataset's own training rows, as by any classifier trained on them."""
     own: NDArray[np.bool]
-    """The further rows that this classifier alone has seen, such as those in its `trained_on`."""
+    """The further rows that it alone has seen, in its `trained_on` or after its `preprocess`."""
     unknown: bool
     """It is pretrained on undeclared data, which may include these rows."""
 
@@ -37,6 +39,15 @@ class Exposure:
         """It has seen at least half of the split."""
         return 2 * self.count >= len(self.shared)
 
+    @property
+    def notable(self) -> bool:
+        return self.count >= NOTABLE_SHARE * len(self.shared)
+
+    @property
+    def mostly_own(self) -> bool:
+        """Leaving out its own rows would halve those on which the other classifiers are ranked."""
+        return bool(self.own.any() and 2 * self.own.sum() >= (~self.shared).sum())
+
 
 Exposures = dict[str, dict[str, Exposure]]
 """By scored split, then by classifier."""
@@ -51,11 +62,11 @@ def find_exposures(experiment: Experiment, models: Models, duplicates: Duplicate
         exposures[split] = {}
         for name, model in models.items():
             traits = model.candidate.traits
-            # Stored predictions are taken to come from a model trained on the train split.
-            shared = in_train & (traits.trains or traits.stored)
             undeclared = traits.pretrained and model.candidate.trained_on is None
-            own = duplicates.leaked(split, name) & ~shared
-            exposures[split][name] = Exposure(shared, own, undeclared and unpublished)
+            learnt = traits.trains if split == "train" else model.learns_from_train
+            seen = duplicates.leaked(split, name) | (in_train & learnt)
+            exposure = Exposure(seen & in_train, seen & ~in_train, undeclared and unpublished)
+            exposures[split][name] = exposure
     return exposures
 
 

@@ -1,16 +1,17 @@
 """The weaknesses worth a sentence, the worst first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from .. import stats
+from ..contract.predicted import NO_ANSWER, Predicted
 from ..results import Audit, BehaviourTest, Finding, Slice
 from ..suite.answers import Answers, Models
 from ..suite.experiment import Experiment
 from ..wording import counted, percent
+from .classifier import Scores
 from .data_findings import data_findings
-from .ranking import Standing
 from .seeds import is_constant, share_correct
 
 # Keeps a trailing model's weaknesses to its own card, off the report's first screen.
@@ -19,20 +20,24 @@ PER_KIND = 2
 MIN_FLIP_RATE = 0.05
 MIN_FAILURE_RATE = 0.2
 MIN_TRUNCATED = 0.01
+MIN_CONTRADICTED = 0.01
+# Probabilities this close may have been rounded apart.
+TIE = 1e-3
 
 
 def list_findings(
     experiment: Experiment,
     models: Models,
-    standing: Standing | None,
+    best: str | None,
+    scores: Mapping[str, Scores],
     audit: Audit,
     slices: list[Slice],
     behaviour: list[BehaviourTest],
 ) -> list[Finding]:
-    """`standing` is that of the headline split."""
-    best = standing.best if standing else None
-    findings = list(data_findings(experiment, standing, audit))
+    """`best` leads on the headline split."""
+    findings = list(data_findings(experiment, audit, best, scores))
     for name, model in models.items():
+        findings += _contradiction(name, experiment, model)
         fits = model.splits.get(experiment.headline or "")
         if fits and is_constant(fits):
             continue
@@ -123,3 +128,36 @@ def _truncation(name: str, experiment: Experiment, model: Answers) -> Iterator[F
                 text=f"{name} did not read {counted(cut, f'{split} text')} ({percent(share)}) "
                 "to the end.",
             )
+
+
+def _contradiction(name: str, experiment: Experiment, model: Answers) -> Iterator[Finding]:
+    """Predictions that do not follow from the probabilities beside them."""
+    for split in experiment.scored:
+        fits = model.splits.get(split, ())
+        rows = max(map(_contradicted_rows, fits), default=0)
+        if (share := rows / len(experiment.dataset.splits[split])) >= MIN_CONTRADICTED:
+            yield Finding(
+                kind="model",
+                severity=min(0.95, 0.5 + share),
+                classifier=name,
+                text=f"{name}'s predictions contradict its probabilities on at least "
+                f"{counted(rows, f'{split} row')} ({percent(share)}), so its scores of labels and "
+                "of probabilities describe different models. Check which column is which label's.",
+            )
+            return
+
+
+def _contradicted_rows(fit: Predicted) -> int:
+    """Those whose label is not the most probable, less what a binary threshold would explain."""
+    if fit.probabilities is None:
+        return 0
+    fit = fit.take(fit.codes != NO_ANSWER)
+    probabilities = np.asarray(fit.probabilities)
+    given = probabilities[np.arange(len(fit.codes)), fit.codes]
+    rows = int((given < probabilities.max(axis=1) - TIE).sum())
+    if rows and probabilities.shape[1] == 2:
+        # Rows of equal probability are sorted by their label, so that a cut can part them.
+        second = fit.codes[np.lexsort([fit.codes, probabilities[:, 1]])] == 1
+        errors_by_cut = np.append(0, second.cumsum()) + np.append((~second)[::-1].cumsum()[::-1], 0)
+        rows = min(rows, int(errors_by_cut.min()))
+    return rows

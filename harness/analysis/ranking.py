@@ -1,44 +1,49 @@
 """Orders the classifiers on a split. The one place that decides the leader."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .. import stats
-from ..results import Pair, Ranking
-from ..suite.answers import Models
+from ..contract.metric import BoundMetric
+from ..contract.predicted import Predicted
+from ..contract.truth import Truth
+from ..results import Estimate, Pair, Ranking
+from ..suite.answers import Models, fits_on
 from ..suite.experiment import Experiment
 from .classifier import Scores
 from .exposure import Exposure
-from .seeds import mean_score
+
+Fits = Mapping[str, Sequence[Predicted]]
 
 
 @dataclass(frozen=True)
 class Standing:
     """A `Ranking` before it is put into words."""
 
-    values: dict[str, float | None]
-    """The ranking metric, the best first."""
+    estimates: dict[str, Estimate]
+    """The ranking metric on the rows that were ranked, the best first."""
     leader: str | None
-    unverified: list[str]
     pairs: list[Pair]
-    clean: dict[str, float | None]
-    """For a classifier with rows of its own that it has seen: its score without them."""
-
-    @property
-    def order(self) -> list[str]:
-        return list(self.values)
+    unknown: list[str]
+    """Scored and compared, but pretrained on undeclared data, so they cannot lead."""
+    memorised: Sequence[str] = ()
+    """Neither ranked nor compared: too few of the rows are new to them."""
+    unranked: Sequence[str] = ()
+    """The metric is undefined for them."""
+    removed: int = 0
+    """How many leaked rows were left out, where they would have decided the ranking."""
 
     @property
     def best(self) -> str | None:
         """The leader or, if no classifier may lead, the one with the best score."""
-        return self.leader or next(iter(self.unverified), None)
+        return self.leader or next(iter([*self.estimates, *self.memorised]), None)
 
     @property
     def rivals(self) -> list[Pair]:
         """The leader against each classifier that could have led, the nearest first."""
-        return [p for p in self.pairs if p.first == self.leader and p.second not in self.unverified]
+        return [p for p in self.pairs if p.first == self.leader and p.second not in self.unknown]
 
     @property
     def tied(self) -> list[str]:
@@ -46,10 +51,13 @@ class Standing:
 
     def record(self, verdict: list[str]) -> Ranking:
         return Ranking(
-            order=self.order,
+            order=[*self.estimates, *self.memorised, *self.unranked],
             leader=self.leader,
             tied=self.tied,
-            unverified=self.unverified,
+            unverified=[*self.unknown, *self.memorised],
+            unranked=list(self.unranked),
+            removed=self.removed,
+            clean=self.estimates if self.removed else {},
             pairs=self.pairs,
             verdict=verdict,
         )
@@ -62,28 +70,74 @@ def rank(
     exposures: Mapping[str, Exposure],
     scores: Mapping[str, Scores],
 ) -> Standing:
-    metric, truth = experiment.metrics[0], experiment.truths[split]
-    values = {n: s[split].scores[metric.name].value for n, s in scores.items() if split in s}
-    scored = {name: value for name, value in values.items() if value is not None}
-    order = sorted(scored, key=scored.__getitem__, reverse=metric.higher_is_better)
-    fits = {name: models[name].splits[split] for name in order}
-    clean, unverified, leader = {}, list[str](), None
-    for name in reversed(order):
-        exposure, explained = exposures[name], False
-        if split != "train" and exposure.own.any():
-            kept = np.flatnonzero(~exposure.rows)
-            clean[name] = score = mean_score(
-                metric, truth.take(kept), [fit.take(kept) for fit in fits[name]]
-            )
-            sign = 1 if metric.higher_is_better else -1
-            gain = 0 if score is None else sign * (scored[name] - score)
-            margin = abs(scored[name] - scored[leader]) if leader else np.inf
-            explained = exposure.mostly or 0 < gain >= margin
-        if explained or (exposure.unknown and split in experiment.dataset.made):
-            unverified.insert(0, name)
-        else:
-            leader = name
-    pairs = [] if split == "train" else stats.all_pairs(metric, truth, fits)
-    return Standing(
-        {name: scored[name] for name in order} | values, leader, unverified, pairs, clean
+    """On all rows, unless those that no contender has seen give another answer."""
+    metric, truth, fits = experiment.metrics[0], experiment.truths[split], fits_on(models, split)
+    estimates = _best_first(metric, {n: scores[n][split].scores[metric.name] for n in fits})
+    unranked = [name for name in fits if name not in estimates]
+    if split == "train":
+        return Standing(estimates, next(iter(estimates), None), [], [], unranked=unranked)
+
+    def standing_without(memorised: list[str]) -> Standing:
+        ranked = {name: score for name, score in estimates.items() if name not in memorised}
+        standing = _compare(metric, truth, fits, ranked, exposures)
+        return replace(standing, memorised=memorised, unranked=unranked)
+
+    memorised = [name for name in estimates if exposures[name].mostly_own]
+    others = [name for name in estimates if name not in memorised]
+    exposed = [name for name in others if exposures[name].count]
+    if not exposed:
+        return standing_without(memorised)
+    kept = np.flatnonzero(~np.logical_or.reduce([exposures[name].rows for name in exposed]))
+    truth_kept = truth.take(kept)
+    fits_kept = {name: [fit.take(kept) for fit in fits[name]] for name in others}
+    clean_scores = {n: stats.estimates([metric], truth_kept, fits_kept[n]) for n in others}
+    clean_estimates = _best_first(metric, {n: s[metric.name] for n, s in clean_scores.items()})
+    if len(clean_estimates) < len(others):
+        # Too few rows are left to define the metric.
+        return standing_without([name for name in estimates if name in memorised + exposed])
+    whole = standing_without(memorised)
+    clean = _compare(metric, truth_kept, fits_kept, clean_estimates, exposures)
+    if not _leaks_decide(whole, clean, exposures):
+        return whole
+    removed = len(truth.codes) - len(kept)
+    return replace(clean, memorised=memorised, unranked=unranked, removed=removed)
+
+
+def _best_first(metric: BoundMetric, estimates: Mapping[str, Estimate]) -> dict[str, Estimate]:
+    """Without those that are undefined. Equal scores keep the suite's order."""
+    values = {name: score.value for name, score in estimates.items() if score.value is not None}
+    order = sorted(values, key=values.__getitem__, reverse=metric.higher_is_better)
+    return {name: estimates[name] for name in order}
+
+
+def _compare(
+    metric: BoundMetric,
+    truth: Truth,
+    fits: Fits,
+    estimates: dict[str, Estimate],
+    exposures: Mapping[str, Exposure],
+) -> Standing:
+    unknown = [name for name in estimates if exposures[name].unknown]
+    contenders = {name: fits[name] for name in estimates if name not in unknown}
+    leader = next(iter(contenders), None)
+    pairs = stats.all_pairs(metric, truth, contenders, leader)
+    if unknown:
+        # Their pairs are shown too, but must not weigh on the contenders' correction.
+        decided = {(pair.first, pair.second): pair for pair in pairs}
+        every = stats.all_pairs(metric, truth, {name: fits[name] for name in estimates})
+        pairs = [decided.get((pair.first, pair.second), pair) for pair in every]
+    return Standing(estimates, leader, pairs, unknown)
+
+
+def _leaks_decide(whole: Standing, clean: Standing, exposures: Mapping[str, Exposure]) -> bool:
+    order = list(clean.estimates)
+    reversed_pair = any(
+        pair.significant and order.index(pair.first) > order.index(pair.second)
+        for pair in whole.pairs
+    )
+    return (
+        whole.leader != clean.leader
+        or set(whole.tied) != set(clean.tied)
+        or reversed_pair
+        or (whole.leader is not None and exposures[whole.leader].mostly)
     )

@@ -1,4 +1,4 @@
-"""The answer in plain sentences, each computed from the data."""
+"""The conclusion on one split in plain sentences, each computed from the data."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..results import Estimate, Pair
 from ..suite.answers import Models
 from ..suite.experiment import Experiment
-from ..wording import interval, p_phrase, series, with_interval
+from ..wording import counted, interval, p_phrase, series, with_interval
 from .cautions import Caution
 from .classifier import Scores
 from .exposure import Exposures
@@ -17,139 +17,201 @@ from .ranking import Standing
 class Verdict:
     experiment: Experiment
     split: str
-    rankings: Mapping[str, Standing]
+    standings: Mapping[str, Standing]
     models: Models
     scores: Mapping[str, Scores]
     exposures: Exposures
     cautions: Mapping[str, list[Caution]]
 
     @property
-    def ranking(self) -> Standing:
-        return self.rankings[self.split]
+    def standing(self) -> Standing:
+        return self.standings[self.split]
 
     @property
     def metric(self) -> str:
         return self.experiment.metrics[0].name
 
+    @property
+    def rows(self) -> int:
+        return len(self.experiment.dataset.splits[self.split])
+
+    @property
+    def where(self) -> str:
+        folds = self.experiment.dataset.folds is not None and self.split == "test"
+        return "the cross-validated rows" if folds else self.split
+
     def sentences(self) -> list[str]:
-        leader = self.ranking.leader
+        leader = self.standing.leader
         if leader is None:
-            nobody = f"No classifier has a {self.metric} on {self.split}."
-            return list(self._barred()) or [nobody]
+            return [self._no_leader(), *self._barred(), *self._unranked(), *self._cautions()]
         if self.split == "train":
             return [
                 f"{leader} scores best on train, with {self._score(leader)}. Models that train "
-                "have seen these rows, and pretrained ones may have, so this shows fit "
-                "and not quality."
+                "have seen these rows, and pretrained ones may have, so this shows fit and not "
+                "quality."
             ]
-        rivals = self.ranking.rivals
         return [
-            *self._lead(leader, rivals),
+            self._claim(leader),
+            *self._gap(),
             *self._barred(),
             *self._unranked(),
-            *self._suspect(),
-            *self._flattered(leader),
-            *self._one_seed([leader, *(pair.second for pair in rivals[:1])]),
-            *self._agreement(leader, rivals),
+            *self._cautions(),
+            *self._optimism(leader),
+            *self._one_seed(leader),
+            *self._agreement(leader),
         ]
 
     def _estimate(self, name: str, split: str | None = None) -> Estimate:
-        return self.scores[name][split or self.split].scores[self.metric]
+        """On the rows that were ranked, if it was."""
+        split = split or self.split
+        whole = self.scores[name][split].scores[self.metric]
+        return self.standings[split].estimates.get(name, whole)
 
     def _score(self, name: str) -> str:
         return f"{self.metric} {with_interval(self._estimate(name), 3)}"
 
-    def _lead(self, leader: str, rivals: list[Pair]) -> Iterator[str]:
-        where = self.split if self.experiment.dataset.folds is None else "the cross-validated rows"
-        if not rivals:
-            yield f"{leader} has {self._score(leader)} on {where}."
-            return
-        nearest = rivals[0]
-        gap, first = abs(nearest.difference.value or 0), self.ranking.order[0] == leader
-        among = "" if first else "Of the models that can be judged on these rows, "
-        standing = f"{'leads' if gap else 'shares the lead'} on {where} with {self._score(leader)}"
-        if self.ranking.tied:
-            tied = series(self.ranking.tied, "or")
-            claim = f"{standing}, {'but' if gap else 'and'} cannot be told apart from {tied}"
-        else:
-            claim = f"is best on {where} with {self._score(leader)}, and its lead is real"
-        yield f"{among}{leader} {claim}."
-        if gap:
-            yield f"It is ahead of {nearest.second} by {gap:.3f} ({self._evidence(nearest)})."
-        if not nearest.significant and nearest.detectable:
-            rows = len(self.experiment.dataset.splits[self.split])
-            yield (
-                f"These {rows:,} rows would reliably show a gap of {nearest.detectable:.3f} or "
-                "more between the two."
+    def _no_leader(self) -> str:
+        if self.standing.memorised:
+            return f"There is no winner on {self.where}: its rows repeat the training data."
+        if self.standing.unknown:
+            return f"There is no winner on {self.where}: pretrained models may have seen its rows."
+        return f"No classifier has a {self.metric} on {self.where}."
+
+    def _claim(self, leader: str) -> str:
+        standing, where, opening = self.standing, self.where, ""
+        if standing.removed:
+            opening = (
+                f"Leaks decide the ranking on {where}, where {standing.removed:,} of the "
+                f"{counted(self.rows, 'row')} repeat training texts: "
             )
+            where = f"the other {self.rows - standing.removed:,}"
+        elif memorised := [name for name in standing.memorised if self._outscores(name, leader)]:
+            opening = f"Leaks decide the ranking on {where}: leaving out {series(memorised)}, "
+            where = "these rows"
+        elif any(self._outscores(name, leader) for name in standing.unknown):
+            opening = "Of the models that can be judged on these rows, "
+        score = f"on {where} with {self._score(leader)}"
+        if not standing.rivals:
+            return f"{opening}{leader} has {self._score(leader)} on {where}."
+        if not standing.tied:
+            return f"{opening}{leader} is best {score}, and its lead is real."
+        tied = f"cannot be told apart from {series(standing.tied, 'or')}"
+        if standing.rivals[0].difference.value:
+            return f"{opening}{leader} leads {score}, but {tied}."
+        return f"{opening}{leader} shares the lead {score}, and {tied}."
+
+    def _outscores(self, name: str, leader: str) -> bool:
+        gap = (self._estimate(name).value or 0) - (self._estimate(leader).value or 0)
+        return gap >= 0 if self.experiment.metrics[0].higher_is_better else gap <= 0
+
+    def _gap(self) -> Iterator[str]:
+        """Against the nearest rival that is tied or, if none is, the nearest of all."""
+        rivals = self.standing.rivals
+        pair = next(
+            (pair for pair in rivals if not pair.significant), rivals[0] if rivals else None
+        )
+        if pair is None:
+            return
+        if gap := abs(pair.difference.value or 0):
+            yield f"It is ahead of {pair.second} by {gap:.3f} ({self._evidence(pair)})."
+            if pair.difference.caution:
+                yield f"That interval is conservative: {pair.difference.caution}."
+        if pair.significant:
+            return
+        if pair.detectable:
+            rows = counted(self.rows - self.standing.removed, "row")
+            yield f"These {rows} would reliably show a gap of {pair.detectable:.3f} or more."
+        if pair.rows_needed:
+            yield f"About {pair.rows_needed:,} labelled rows would settle a gap of this size."
+        elif (
+            gap and max(len(self.models[n].candidate.seeds) for n in (pair.first, pair.second)) > 1
+        ):
+            yield "The spread between seeds hides a gap of this size: run more seeds to settle it."
 
     def _evidence(self, pair: Pair) -> str:
-        lead, pairs = pair.difference, len(self.ranking.pairs)
-        if not self.experiment.metrics[0].higher_is_better and lead.low and lead.high:
-            lead = Estimate(low=-lead.high, high=-lead.low)
-        corrected = f" after correcting for {pairs} comparisons" if pairs > 1 else ""
-        return f"{interval(lead, 3)}; {p_phrase(pair.p_adjusted)}{corrected}"
+        lead = pair.difference
+        if not self.experiment.metrics[0].higher_is_better:
+            low, high = (None if end is None else -end for end in (lead.high, lead.low))
+            lead = Estimate(low=low, high=high)
+        corrections = {
+            "none": "",
+            "Holm": " after Holm's correction",
+            "rank verification": " by rank verification",
+        }
+        correction = corrections[pair.correction] if len(self.standing.rivals) > 1 else ""
+        return f"{interval(lead, 3)}; {p_phrase(pair.p_adjusted)}{correction}"
 
     def _barred(self) -> Iterator[str]:
-        order, leader = self.ranking.order, self.ranking.leader
-        for name in self.ranking.unverified:
-            if leader is None or order.index(name) < order.index(leader):
-                reason = (
-                    self._leak(name)
-                    if name in self.ranking.clean
-                    else "is pretrained, and may have seen these rows. Say what it was trained on "
-                    "with `trained_on` (`trained_on = []` for none of them)"
+        leader = self.standing.leader
+        for name in self.standing.memorised:
+            yield (
+                f"{name} has {self._score(name)}, but is not ranked: it may have learnt "
+                f"{self.exposures[self.split][name].count:,} of the {counted(self.rows, 'row')}."
+            )
+        for name in self.standing.unknown:
+            if leader is None or self._outscores(name, leader):
+                yield (
+                    f"{name} has {self._score(name)}, but is not called the winner: it is "
+                    "pretrained, and may have seen these rows. Say what it was trained on with "
+                    "`trained_on` (`trained_on = []` for none of them)."
                 )
-                yield f"{name} has {self._score(name)}, but is not called the winner: it {reason}."
-
-    def _leak(self, name: str) -> str:
-        score, rows = self.ranking.clean[name], self.exposures[self.split][name].count
-        clean = "" if score is None else f", and has {score:.3f} without the leaked ones"
-        return f"was trained on {rows:,} of these rows{clean}"
 
     def _unranked(self) -> Iterator[str]:
-        if unscored := [n for n in self.ranking.order if self._estimate(n).value is None]:
-            yield f"Not ranked, for want of a {self.metric}: {series(unscored)}."
+        for name in self.standing.unranked:
+            lacking = any(fit.probabilities is None for fit in self.models[name].splits[self.split])
+            if lacking and self.experiment.metrics[0].needs_probabilities:
+                yield f"{name} is not ranked: {self.metric} needs probabilities, and it gives none."
+            else:
+                yield f"{name} is not ranked: its {self.metric} is undefined on these rows."
         if failed := [name for name, model in self.models.items() if model.failure]:
             yield f"{series(failed)} failed to run."
 
-    def _suspect(self) -> Iterator[str]:
-        for name in self.ranking.order:
-            yield from (caution.verdict for caution in self.cautions[name] if caution.verdict)
+    def _cautions(self) -> Iterator[str]:
+        for name, scores in self.scores.items():
+            if self.split in scores:
+                yield from (caution.verdict for caution in self.cautions[name] if caution.verdict)
 
-    def _flattered(self, leader: str) -> Iterator[str]:
+    def _optimism(self, leader: str) -> Iterator[str]:
         if self.scores[leader][self.split].tuned:
-            yield f"{leader} was tuned on {self.split}, which flatters this score."
-        if leader in self.ranking.clean:
-            yield f"{leader} {self._leak(leader)}."
+            yield f"{leader} was tuned on {self.split}, so this score is optimistic."
+        exposure = self.exposures[self.split][leader]
+        if not self.standing.removed and (exposure.own.any() or exposure.notable):
+            same = ", and leads without them too" if self.standing.rivals else ""
+            yield f"{leader} may have learnt {exposure.count:,} of these rows{same}."
 
-    def _one_seed(self, names: list[str]) -> Iterator[str]:
+    def _one_seed(self, leader: str) -> Iterator[str]:
+        names = [leader, *(pair.second for pair in self.standing.rivals[:1])]
         candidates = {name: self.models[name].candidate for name in names}
         if once := [n for n, c in candidates.items() if c.traits.random and len(c.seeds) == 1]:
+            fits = "that fit" if len(once) == 1 else "those fits"
             yield (
-                f"{series(once)} ran with one seed, so this speaks of "
-                f"{'that fit' if len(once) == 1 else 'those fits'} alone; another seed may differ."
+                f"{series(once)} ran with one seed, so this speaks of {fits} alone; another seed "
+                "may differ."
             )
 
-    def _agreement(self, leader: str, rivals: list[Pair]) -> Iterator[str]:
+    def _agreement(self, leader: str) -> Iterator[str]:
         """Among the same contenders, whether or not each could lead on dev."""
-        dev = self.rankings.get("dev")
-        if self.split == "dev" or dev is None or not rivals or not rivals[0].difference.value:
+        rivals = self.standing.rivals
+        if self.split == "dev" or "dev" not in self.standings:
             return
-        contenders = {leader, *(pair.second for pair in rivals)}
-        scores = {n: self._estimate(n, "dev").value for n in dev.order if n in contenders}
-        if scores.get(leader) is None or len(scores) < 2:
+        if not rivals or not rivals[0].difference.value:
             return
-        first = next(iter(scores))
-        if scores[first] == scores[leader]:
+        contenders = [n for n in (leader, *(p.second for p in rivals)) if "dev" in self.scores[n]]
+        values = {name: self._estimate(name, "dev").value for name in contenders}
+        on_dev = {name: value for name, value in values.items() if value is not None}
+        if leader not in on_dev or len(on_dev) < 2:
+            return
+        pick = max if self.experiment.metrics[0].higher_is_better else min
+        first = pick(on_dev, key=on_dev.__getitem__)
+        if first == leader:
             yield f"Dev and {self.split} agree on the leader{self._seen_dev(leader)}."
         else:
-            tuned = ", though it was tuned there" * self.scores[first]["dev"].tuned
+            tuned = ", though it was tuned there" if self.scores[first]["dev"].tuned else ""
             caveat = self._seen_dev(first) or tuned
             yield f"Dev and {self.split} disagree: on dev, {first} leads{caveat}."
 
     def _seen_dev(self, name: str) -> str:
-        if name not in self.rankings["dev"].unverified:
-            return ""
-        was = "may have been" if self.exposures["dev"][name].unknown else "was"
-        return f", though it {was} trained on rows of dev"
+        dev = self.standings["dev"]
+        if name in dev.memorised:
+            return ", though it was trained on rows of dev"
+        return ", though it may have been trained on rows of dev" if name in dev.unknown else ""

@@ -5,5 +5,6 @@ from .classifier import *  # noqa: F403
 from .comparison import *  # noqa: F403
 from .dataset import *  # noqa: F403
 from .diagnostics import *  # noqa: F403
+from .overall import *  # noqa: F403
 from .run import *  # noqa: F403
 from .statistics import *  # noqa: F403

@@ -1,7 +1,7 @@
 """Records of one dataset."""
 
 from ..contract.dataset import About, Submission
-from .base import Record
+from .base import Estimate, Record
 from .classifier import Answer, ClassifierResult
 from .diagnostics import Diagnostics
 from .statistics import Pair
@@ -29,11 +29,22 @@ class Ranking(Record):
     tied: list[str]
     """The classifiers that are not significantly different from the leader."""
     unverified: list[str]
-    """Pretrained classifiers whose training data has or may have these rows. They cannot lead."""
+    """The classifiers that have or may have seen too many of these rows. They cannot lead."""
+    unranked: list[str] = []
+    """The classifiers for which the metric is undefined. They come last in `order`."""
+    removed: int = 0
+    """How many leaked rows the ranking leaves out, where they would have decided it."""
+    clean: dict[str, Estimate] = {}
+    """If any rows are `removed`: each classifier's score on the others, which ranks it."""
     pairs: list[Pair]
-    """Every pair, the better one first. Empty on the train split."""
+    """Every pair that was compared, the better one first. Empty on the train split."""
     verdict: list[str]
     """Plain sentences; the first is the conclusion."""
+
+    @property
+    def ranked(self) -> list[str]:
+        """The classifiers that have a rank, the leader first."""
+        return [name for name in self.order if name not in (*self.unverified, *self.unranked)]
 
 
 class SampleRow(Record):
@@ -83,3 +94,13 @@ class DatasetResult(Record):
             name: The classifier's name in the suite.
         """
         return next(result for result in self.classifiers if result.name == name)
+
+    def ranking_score(self, split: str, name: str) -> Estimate:
+        """The score that ranks a classifier: without the leaked rows, where those would decide.
+
+        Args:
+            split: A scored split.
+            name: The classifier's name in the suite.
+        """
+        whole = self.classifier(name).splits[split].scores[self.metrics[0]]
+        return self.rankings[split].clean.get(name, whole)

@@ -30,9 +30,10 @@ class Overlap(Record):
 
     split: str
     source: str
-    """The same as `split` for duplicates within it; `trained_on` where there is a `classifier`;
+    """The same as `split` for duplicates within it; `trained_on` for a classifier's own files;
     `other folds` under cross-validation."""
     classifier: str | None = None
+    """The rows match for it alone: in its `trained_on`, or only after its `preprocess`."""
     exact: int
     """Exact duplicates. Within a split, the first row of each text is not counted."""
     near: int
@@ -92,6 +93,10 @@ class Audit(Record):
     """By classifier, then by split: how many texts were longer than the model's maximum input."""
     suspects: list[Suspect] = []
     """The most suspect first, capped."""
+    suspect_count: int | None = None
+    """How many there are before the cap. None in results that did not count them."""
+    confident_suspects: dict[str, int] = {}
+    """By split, before the cap: those whose label has a pooled probability of at most 5%."""
     suspect_models: list[str] = []
     """The classifiers whose held-out predictions were pooled."""
 

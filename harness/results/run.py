@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from pydantic import PrivateAttr
 
 from ..support.errors import UserError, nearest
-from ..support.escaping import printable
+from ..support.escaping import log_safe, printable
 from .base import Record
 from .dataset import DatasetResult
+from .overall import Overall
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,6 +48,8 @@ class Results(Record):
     provenance: Provenance
     metric_info: dict[str, MetricInfo]
     datasets: list[DatasetResult]
+    overall: Overall | None = None
+    """With several datasets, the ranking across them."""
 
     _tables: dict[tuple[str, str | None], Any] = PrivateAttr(default_factory=dict)
     _folder: Path | None = PrivateAttr(default=None)
@@ -160,7 +163,7 @@ class Results(Record):
         )
 
     def _sentences(self) -> list[str]:
-        sentences = []
+        sentences = list(self.overall.verdict) if self.overall else []
         for data in self.datasets:
             sentences += data.rankings[data.headline].verdict if data.headline else []
             sentences += [
@@ -170,7 +173,7 @@ class Results(Record):
 
     def __repr__(self) -> str:
         table = self.leaderboard.to_string(index=False, float_format="{:.4f}".format)
-        return printable("\n".join([table, *self._sentences()]))
+        return log_safe(printable("\n".join([table, *self._sentences()])))
 
     __str__ = __repr__
 

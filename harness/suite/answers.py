@@ -32,11 +32,22 @@ class Answers:
     own_labels: Sequence[str] = ()
     weights: Sequence[FeatureWeights] = ()
     labels_seen: int | None = None
+    preprocessed: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Where `preprocess` has a user's own function: every split's texts as the model reads them."""
+    preprocessed_trained_on: Sequence[str] = ()
     trials: Sequence[Trial] = ()
     failure: Failure | None = None
     exported: str | None = None
     """The saved model's folder, within the run's."""
     cost: Cost = field(default_factory=Cost, compare=False)
+
+    @property
+    def learns_from_train(self) -> bool:
+        """Whether it was, or may have been, trained on the dataset's training rows."""
+        traits = self.candidate.traits
+        return traits.trains or (
+            self.candidate.trained_on is None and (traits.stored or traits.pretrained)
+        )
 
     def explanations(self, split: str) -> Explanations:
         """By row of the split."""

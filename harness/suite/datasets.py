@@ -86,14 +86,28 @@ def _with_positive(dataset: Dataset) -> Dataset:
     if dataset.positive is not None or len(classes) != 2:
         return dataset
     named = [label for label in classes if label_key(label) in AFFIRMATIVE]
+    arbitrary = False
     if len(named) == 1:
         positive = named[0]
     else:
         counts = Counter(label for split in dataset.splits.values() for label in split.labels or ())
         positive = min(reversed(classes), key=counts.__getitem__)
+        arbitrary = _near_equal(*sorted(counts[label] for label in classes))
     note = f"The positive class is taken to be {positive!r}; the option `positive` sets another."
     inferred = {**dataset.inferred, "positive class": repr(positive)}
-    return replace(dataset, positive=positive, notes=(*dataset.notes, note), inferred=inferred)
+    return replace(
+        dataset,
+        positive=positive,
+        positive_is_arbitrary=arbitrary,
+        notes=(*dataset.notes, note),
+        inferred=inferred,
+    )
+
+
+def _near_equal(fewer: int, more: int) -> bool:
+    """Whether another sample, or an edit of the data, could well make the other class the rarer."""
+    standard_error = (more + fewer) ** 0.5  # Of their difference, as in a sign test.
+    return more - fewer < 3 * standard_error or fewer > 0.4 * (more + fewer)
 
 
 def _with_dev(dataset: Dataset) -> Dataset:

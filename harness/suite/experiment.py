@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from ..contract.dataset import Dataset
-from ..contract.labels import LabelMap
 from ..contract.metric import BoundMetric
 from ..contract.options import Options
 from ..contract.plugin import ClassifierPlugin, Traits
 from ..contract.truth import Truth
-from ..support.errors import UserError, calling_plugin, require_known, under
+from ..support.errors import UnknownLabel, UserError, calling_plugin, require_known, under
 from .datasets import load_datasets
 from .loading import ClassifierEntry, Suite
 from .probes import Probe, plan_probes
@@ -159,10 +158,14 @@ def _candidate(
         # The suite has said what the model's labels mean; the corpus's own values must not.
         dataset = replace(dataset, aliases={})
     traits = find_traits(entry, options, dataset)
-    LabelMap(dataset.labels, common.labels).codes(traits.labels or ())
+    common.label_map(dataset).predicted_codes(traits.labels or ())
     if entry.plugin.validate:
-        with calling_plugin(entry.plugin.name):
-            entry.plugin.validate(options, replace(dataset, aliases=aliases))
+        try:
+            with calling_plugin(entry.plugin.name):
+                entry.plugin.validate(options, replace(dataset, aliases=aliases))
+        except UnknownLabel as error:
+            if common.unknown != "wrong":
+                raise UserError(f'{error} To score it as wrong, set unknown = "wrong".') from None
     if traits.trains and dataset.folds is None:
         _require_training_rows(dataset)
     dev = dataset.splits.get("dev")

@@ -1,9 +1,11 @@
 """The keys of a suite file: their types, defaults and meanings."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from ..contract.dataset import Dataset
+from ..contract.labels import LabelMap
 from ..contract.options import Options, SuitePath
 from ..contract.preprocessing import STEPS, Step
 from ..reading import Source
@@ -64,6 +66,11 @@ class Settings(DiagnosticSettings):
         min_length=1, description="A table for each classifier, such as [classifiers.baseline]."
     )
 
+    def classifiers_on(self, dataset: str) -> list[str]:
+        """Those that the suite runs on a dataset, whether or not `--only` leaves them out."""
+        tables = self.classifiers.items()
+        return [name for name, table in tables if dataset in (table.get("datasets") or [dataset])]
+
 
 class CommonOptions(Options):
     """The keys that any classifier's table may hold beside its plugin's options."""
@@ -72,7 +79,13 @@ class CommonOptions(Options):
     labels: dict[str, str] = Field(
         {},
         description="Maps the model's label names to the corpus's, where they differ. "
-        'A label mapped to "" is ignored, and the other probabilities are rescaled.',
+        'A label mapped to "" is ignored: the other probabilities are rescaled or, without '
+        "probabilities, the row has no answer.",
+    )
+    unknown: Literal["error", "wrong"] = Field(
+        "error",
+        description='What a predicted label that matches none is: an error, or "wrong", which '
+        "scores the row as having no answer.",
     )
     preprocess: list[Step] = Field(
         [],
@@ -101,3 +114,6 @@ class CommonOptions(Options):
     datasets: DistinctList[str] | None = Field(
         None, description="The datasets to run it on. Default: all of the suite's."
     )
+
+    def label_map(self, dataset: Dataset) -> LabelMap:
+        return LabelMap(dataset.labels, self.labels, dataset.task, self.unknown == "wrong")

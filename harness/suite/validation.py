@@ -38,8 +38,8 @@ def _tables(settings: Settings) -> dict[str, Scoped]:
 def validate_references(settings: Settings) -> None:
     """The datasets and classifiers that each table names. `--only` does not change the outcome."""
     runs_on = {
-        name: table.get("datasets") or list(settings.datasets)
-        for name, table in settings.classifiers.items()
+        name: [data for data in settings.datasets if name in settings.classifiers_on(data)]
+        for name in settings.classifiers
     }
     for key, table in _tables(settings).items():
         problem = f"{key}.datasets: the suite has no dataset"
@@ -66,6 +66,7 @@ def validate_on_dataset(
                 require_known([table.behaviour], tests, "there is no behavioural test")
                 _validate_rows(table, settings, name, dataset)
                 _validate_metric(table, dataset, metrics)
+                _validate_class(table, settings, dataset, metrics)
         except UserError as error:
             if len(settings.datasets) > 1:
                 raise UserError(f"{key}, on {name}: {error} {_ELSEWHERE}") from None
@@ -82,6 +83,11 @@ def _validate_classifiers(
     for name in filter(None, named):
         if absent := [data for data in check.datasets or () if data not in classifiers[name]]:
             raise UserError(f"{key}: {name!r} does not run on {absent[0]!r}. {_WIDEN}")
+    for data in check.datasets or ():
+        if not any(
+            data in own for name, own in classifiers.items() if name != check.not_worse_than
+        ):
+            raise UserError(f"{key}: no classifier to check runs on {data!r}. {_WIDEN}")
     if baseline := check.not_worse_than:
         datasets = set(check.datasets or classifiers[baseline])
         others = [name for name in check.classifier or classifiers if name != baseline]
@@ -141,3 +147,18 @@ def _validate_metric(check: CheckSettings, dataset: Dataset, metrics: Mapping[st
         raise UserError(f"a higher {name} is better, so give it a floor: `min`.")
     if not higher_is_better and check.min is not None:
         raise UserError(f"a lower {name} is better, so give it a ceiling: `max`.")
+
+
+def _validate_class(
+    check: CheckSettings, settings: Settings, dataset: Dataset, metrics: Mapping[str, Metric]
+) -> None:
+    """A few more rows must not turn a check into one about the other class."""
+    if check.behaviour or not dataset.positive_is_arbitrary:
+        return
+    bound = bind_metrics([check.metric] if check.metric else settings.metrics, metrics, dataset)[0]
+    if bound.focus is not None and bound.name == bound.metric.name:
+        raise UserError(
+            f"{bound.name} is about the positive class, and the classes are too near in size to "
+            f'tell which that is. Name it, as in metric = "{bound.name}:{dataset.positive}", or '
+            "set the dataset's `positive`."
+        )

@@ -94,3 +94,56 @@ def test_validating_and_probing_import_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "harness.suite.probes" in loaded.split()
     assert not {"scipy", "pandas", "pyarrow", "sklearn"} & set(loaded.split())
+
+
+def test_a_check_on_one_class_names_it_and_its_rows():
+    (check,) = diagnosed(
+        DATASET, {"old": MODELS["old"]}, checks=[{"metric": "recall", "min": 0.9}]
+    ).checks
+    assert "on 200 rows, for the class 'positive', which has 100 of them" in check.message
+
+
+@pytest.mark.parametrize(
+    ("counts", "refused"),
+    [((100, 100), True), ((101, 100), True), ((9, 5), True), ((170, 30), False)],
+)
+@pytest.mark.parametrize("check", [{"metric": "recall", "min": 0}, {"not_worse_than": "rule"}])
+def test_a_check_never_rests_on_a_positive_class_that_near_equal_counts_chose(
+    project, counts, refused, check
+):
+    rows = [
+        (f"text {n}", label)
+        for label, count in zip("ab", counts, strict=True)
+        for n in range(count)
+    ]
+    project.write_split("test", rows)
+    data = {"plugin": "files", "test": "test.csv"}
+    rule = {"plugin": "rule", "names": ["a", "b"]}
+
+    def run(**more):
+        return project.run(
+            {"rule": rule, "same": rule},
+            datasets={"data": data | more},
+            checks=[check],
+            metrics=["recall"],
+        )
+
+    if refused:
+        with pytest.raises(UserError, match=r"checks\.1.*recall:b"):
+            run()
+    assert run(**{"positive": "a"} if refused else {}).status == 0
+
+
+def test_a_check_that_no_classifier_can_take_does_not_vanish(project):
+    floor = {"metric": "accuracy", "min": 0, "datasets": "other"}
+    datasets = {"data": project.data, "other": project.data}
+    with pytest.raises(UserError, match="no classifier to check runs on 'other'"):
+        project.run({"rule": {"datasets": ["data"]}}, datasets=datasets, checks=[floor])
+
+    (project.folder / "theirs.txt").write_text("good\n" * 200)
+    stored = {"theirs": {"plugin": "predictions", "test": "theirs.txt"}}
+    settings = {"behaviour": {"url": {}}, "checks": [{"behaviour": "url", "max": 1}]}
+    results = project.run(stored, **settings)
+    assert results.status == 1
+    assert "being a file of predictions" in results.dataset().diagnostics.checks[0].message
+    assert project.run(stored | {"rule": {}}, {"only": ["theirs"]}, **settings).status == 0

@@ -45,11 +45,14 @@ def third_class(train_rows, test_rows, **tables):
     return diagnosed(Dataset(splits, (*LABELS, "rare")), **tables).findings
 
 
-def doubted_labels():
+def doubted_labels(listed=200):
     wrong = ROWS % 21 == 0
     second = np.where((ROWS % 2 == 1) ^ wrong, 0.999, 0.001)
     fit = Predicted((second > 0.5).astype(int), np.column_stack([1 - second, second]))
-    return findings(models={name: answers(test=fit) for name in "ab"}, audit={"find_slices": False})
+    return findings(
+        models={name: answers(test=fit) for name in "ab"},
+        audit={"find_slices": False, "suspects": listed},
+    )
 
 
 def one_model(wrong, test=TEST, tables=None, **more):
@@ -160,3 +163,24 @@ def test_a_model_that_may_not_lead_does_not_take_the_leaders_place_in_the_findin
     }
     (weak,) = [f for f in findings(TRAIN, SHOPS, models) if f.kind == "slice"]
     assert (weak.classifier, weak.severity >= FIRST_SCREEN) == ("honest", True)
+
+
+SECOND = np.where(ROWS % 2 == 1, 0.6 + 0.39 * NOISE, 0.4 - 0.39 * NOISE)
+
+
+@pytest.mark.parametrize(
+    ("predicted", "contradicted"),
+    [(SECOND > 0.5, 0), (SECOND > 0.9, 0), (SECOND > 2, 0), (SECOND < 0.5, 200)],
+    ids=["most probable", "another threshold", "never", "columns swapped"],
+)
+def test_predictions_that_no_threshold_explains_are_a_finding(predicted, contradicted):
+    fit = Predicted(predicted.astype(int), np.column_stack([1 - SECOND, SECOND]))
+    models = {"best": answers(test=erring(TEST, False)), "theirs": answers(test=fit)}
+    found = [f for f in findings(models=models) if "contradict" in f.text]
+    assert [(f.classifier, f.severity >= FIRST_SCREEN) for f in found] == [("theirs", True)] * bool(
+        contradicted
+    )
+
+
+def test_suspect_labels_are_counted_apart_from_the_cap_on_their_list():
+    assert [f.text for f in doubted_labels(5)] == [f.text for f in doubted_labels()]

@@ -32,7 +32,7 @@ def test_the_lowest_leads_where_lower_is_better(project):
 
 
 @pytest.mark.parametrize(("said", "leader"), [({}, "majority"), ({"trained_on": []}, "rule")])
-def test_a_model_that_came_trained_wins_a_made_split_only_once_vouched_for(project, said, leader):
+def test_a_model_that_is_pretrained_wins_a_made_split_only_once_vouched_for(project, said, leader):
     data = {"plugin": "files", "path": "train.csv"}
     classifiers = {"majority": {}, "rule": {"pretrained": True, **said}}
     results = project.run(classifiers, datasets={"data": data})
@@ -45,14 +45,14 @@ def test_a_model_trained_on_the_test_rows_does_not_win(project):
     results = project.run({"rule": rule, "majority": {}})
     assert results.dataset().rankings["test"].leader == "majority"
     assert results.dataset().classifier("rule").splits["test"].seen
-    assert "not called the winner: it was trained on 200 of these rows" in verdict(results)
+    assert "is not ranked: it may have learnt 200 of the 200 rows" in verdict(results)
 
 
 def test_a_leak_too_small_to_explain_the_lead_is_only_mentioned(project):
     lines = (project.folder / "test.csv").read_text().splitlines()
     (project.folder / "old.csv").write_text("\n".join(lines[:6]))
     results = project.run({"rule": {"pretrained": True, "trained_on": ["old.csv"]}, "majority": {}})
-    assert "rule is best" in verdict(results) and "trained on 5 of these" in verdict(results)
+    assert "rule is best" in verdict(results) and "may have learnt 5 of these" in verdict(results)
 
 
 def test_dev_agrees_though_the_leader_could_not_be_called_the_winner_there(project):
@@ -65,7 +65,7 @@ def test_dev_agrees_though_the_leader_could_not_be_called_the_winner_there(proje
 def test_models_that_cannot_be_ranked_are_named(project):
     classifiers = {"rule": {}, "perceptron": {"seeds": [0]}, "toy": {"fault": "raise"}}
     text = verdict(project.run(classifiers, metrics=["roc_auc"]))
-    assert "for want of a roc_auc: perceptron" in text and "toy failed" in text
+    assert "perceptron is not ranked: roc_auc needs probabilities" in text and "toy failed" in text
     assert "agree" not in text
 
 

@@ -47,7 +47,7 @@ def erring(split, wrong):
 def answers(traits=None, probes=None, trained_on=None, preprocess=(), truncated=None, **fits):
     """Each split's fit, or a list of them for several seeds."""
     common = CommonOptions.model_construct(preprocess=list(preprocess))
-    entry = ClassifierEntry("", ClassifierPlugin("scripted", "", None), common, [])
+    entry = ClassifierEntry("", ClassifierPlugin("scripted", "", None), common, [], {})
     candidate = Candidate(entry, Options(), traits or Traits(), trained_on=trained_on)
     splits = {split: fit if isinstance(fit, list) else [fit] for split, fit in fits.items()}
     return Answers(candidate, splits, {}, probes or {}, truncated or {}, own_labels=())

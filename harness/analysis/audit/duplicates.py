@@ -1,68 +1,100 @@
 """Texts that recur: within a split, across splits, in `trained_on`, or under several labels."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...contract.predicted import Codes, encode
-from ...contract.preprocessing import STRIPPING, preprocess
+from ...contract.preprocessing import preprocess
 from ...results import Overlap, RowRef
-from ...suite.answers import Models
+from ...suite.answers import Answers, Models
 from ...suite.experiment import Experiment
 from ..examples import EXAMPLES, excerpt, row_ref, some
-from .near_duplicates import NONE, NearSearch
-
-TRAINED_ON = "trained_on"
-OTHER_FOLDS = "other folds"
-
-
-@dataclass(frozen=True)
-class Match:
-    """For each row of `split`, the row of `source` that it repeats, or `NONE`."""
-
-    split: str
-    source: str
-    rows: Codes
-    exact: NDArray[np.bool]
-    classifier: str | None = None
+from .matching import OTHER_FOLDS, TRAINED_ON, Match, TextIndex
+from .near_duplicates import NONE
 
 
 class Duplicates:
-    """Each distinct text gets a number, and is sketched once however often it recurs."""
+    """Texts are matched as they stand, and again as each classifier's `preprocess` leaves them."""
 
     def __init__(self, experiment: Experiment, models: Models) -> None:
-        self.dataset, settings = experiment.dataset, experiment.settings.audit
+        self.dataset, self._settings = experiment.dataset, experiment.settings.audit
+        self._trained_on = {
+            n: texts for n, m in models.items() if (texts := m.candidate.trained_on)
+        }
         splits = {name: split.texts for name, split in self.dataset.splits.items()}
-        seen = {name: texts for name, m in models.items() if (texts := m.candidate.trained_on)}
-        numbers: dict[str, int] = {}
-        self.splits = {name: _numbered(texts, numbers) for name, texts in splits.items()}
-        self.seen = {name: _numbered(texts, numbers) for name, texts in seen.items()}
-        self.texts = list(numbers)
-        del numbers
+        index = TextIndex(splits, self._trained_on, self._settings)
+        self.splits, self.texts = index.splits, index.texts
         self.blank = np.fromiter((not text.strip() for text in self.texts), bool, len(self.texts))
-        self.search = None
-        if settings.near_duplicates:
-            # Texts that differ only in what some model never sees are the same to that model.
-            used = [step for m in models.values() for step in m.candidate.entry.common.preprocess]
-            steps = [step for step in STRIPPING if step in used]
-            self.search = NearSearch(preprocess(self.texts, list(steps)), settings.similarity)
-        self.matches = [*self._between_splits(), *self._between_folds(), *self._in_trained_on()]
+
+        # Each split is matched with itself and with those before it, train being the first.
+        names = sorted(splits, key=lambda name: name != "train")
+        shared = [m for at, source in enumerate(names) for m in index.in_split(source, names[at:])]
+        if self.dataset.folds is not None:
+            shared.append(index.in_other_folds(self.dataset.folds))
+        self._matches: dict[str | None, list[Match]] = {None: shared}
+        """By classifier, the matches that are its alone. None has those of the dataset."""
+        by_steps: dict[tuple[object, ...], list[Match]] = {}
+        for name, model in models.items():
+            self._matches[name] = (
+                list(index.in_trained_on(name)) if name in self._trained_on else []
+            )
+            if not (steps := model.candidate.entry.common.preprocess) or model.failure:
+                continue
+            plain = name not in self._trained_on and not model.preprocessed
+            key = (*steps, model.learns_from_train) if plain else (id(model),)
+            if key not in by_steps:
+                by_steps[key] = list(self._after_preprocessing(name, model))
+            self._matches[name] = [self._with_earlier(name, match) for match in by_steps[key]]
+
+    def _after_preprocessing(self, name: str, model: Answers) -> Iterator[Match]:
+        if not (model.learns_from_train or name in self._trained_on):
+            return
+        splits: Mapping[str, Sequence[str]] = model.preprocessed
+        raw, prepared = self._trained_on.get(name, ()), model.preprocessed_trained_on
+        if not splits:
+            # The steps are all built in. A user's own have run in the classifier's worker.
+            steps = model.candidate.entry.common.preprocess
+            splits = {n: preprocess(split.texts, steps) for n, split in self.dataset.splits.items()}
+            prepared = preprocess(raw, steps)
+        # The `trained_on` files may hold the texts from before the steps, or from after them.
+        index = TextIndex(splits, {name: [*prepared, *raw]}, self._settings)
+        for match in index.in_trained_on(name) if raw else ():
+            yield replace(match, rows=np.where(match.found, match.rows % len(raw), NONE))
+        if model.learns_from_train and "train" in splits:
+            yield from index.in_split("train", [split for split in splits if split != "train"])
+        if model.learns_from_train and self.dataset.folds is not None:
+            yield index.in_other_folds(self.dataset.folds)
+
+    def _with_earlier(self, name: str, match: Match) -> Match:
+        """A match of preprocessed texts: joined to the classifier's own, or less the dataset's."""
+        if match.source != TRAINED_ON:
+            rows = np.where(self.leaked(match.split), NONE, match.rows)
+            return replace(match, rows=rows, exact=match.exact & (rows != NONE))
+        (raw,) = [earlier for earlier in self._matches[name] if earlier.split == match.split]
+        rows = np.where(raw.found, raw.rows, match.rows)
+        return replace(match, rows=rows, exact=raw.exact | match.exact)
 
     def overlaps(self) -> list[Overlap]:
         """Those that are not empty; repeats within a split come last."""
-        found = [self._overlap(match) for match in self.matches if (match.rows != NONE).any()]
+        found = [
+            self._overlap(match, classifier)
+            for classifier, matches in self._matches.items()
+            for match in matches
+            if match.found.any()
+        ]
         return sorted(found, key=lambda overlap: overlap.split == overlap.source)
 
     def leaked(self, split: str, classifier: str | None = None) -> NDArray[np.bool]:
-        """The rows that are in the training data or, given a classifier, in its `trained_on`."""
-        sources = {TRAINED_ON} if classifier else {"train", OTHER_FOLDS} - {split}
+        """The rows that repeat a training row or, given a classifier, that do for it alone."""
+        sources = {"train", OTHER_FOLDS, TRAINED_ON} - {split}
         rows = np.zeros(len(self.splits[split]), bool)
-        for match in self.matches:
-            if (match.split, match.classifier) == (split, classifier) and match.source in sources:
-                rows |= match.rows != NONE
+        for match in self._matches[classifier]:
+            if match.split == split and match.source in sources:
+                rows |= match.found
         return rows
 
     def conflicts(self) -> tuple[int, list[list[RowRef]]]:
@@ -89,80 +121,25 @@ class Duplicates:
                 places.setdefault(label, (name, rows[first]))
         return [row_ref(self.dataset, *place) for place in places.values()][:EXAMPLES]
 
-    def _between_splits(self) -> Iterator[Match]:
-        """Each split against itself and against those before it, train being the first."""
-        names = sorted(self.splits, key=lambda name: name != "train")
-        for position, source in enumerate(names):
-            later = names[position:]
-            first, alike = self._find(self.splits[source], [self.splits[n] for n in later[1:]])
-            for split in later:
-                numbers = self.splits[split]
-                rows = first[numbers]
-                if split == source:
-                    rows[rows == np.arange(len(rows))] = NONE
-                yield Match(split, source, *_either(rows, alike[numbers]))
-
-    def _between_folds(self) -> Iterator[Match]:
-        folds = self.dataset.folds
-        if folds is None:
-            return
-        numbers = self.splits["test"]
-        rows, exact = np.full(len(folds), NONE), np.zeros(len(folds), bool)
-        for fold in np.unique(folds):
-            held, rest = folds == fold, np.flatnonzero(folds != fold)
-            first, alike = self._find(numbers[rest], [numbers[held]])
-            found, exact[held] = _either(first[numbers[held]], alike[numbers[held]])
-            rows[held] = np.append(rest, NONE)[found]
-        yield Match("test", OTHER_FOLDS, rows, exact)
-
-    def _in_trained_on(self) -> Iterator[Match]:
-        for classifier, seen in self.seen.items():
-            first, alike = self._find(seen, list(self.splits.values()))
-            for split, numbers in self.splits.items():
-                yield Match(split, TRAINED_ON, *_either(first[numbers], alike[numbers]), classifier)
-
-    def _find(self, source: Codes, others: list[Codes]) -> tuple[Codes, Codes]:
-        """For each text, the first row of `source` that is equal, and one that is only alike."""
-        first = np.full(len(self.texts), len(source))
-        np.minimum.at(first, source, np.arange(len(source)))
-        first[first == len(source)] = NONE
-        alike = np.full(len(self.texts), NONE)
-        if self.search:
-            own = source[first[source] == np.arange(len(source))]
-            asked = np.zeros(len(self.texts), bool)
-            for numbers in others:
-                asked[numbers] = True
-            members = np.concatenate([own, np.flatnonzero(asked & (first == NONE))])
-            partners = self.search.partners(members, len(own))
-            alike[members[partners != NONE]] = first[partners[partners != NONE]]
-        return first, alike
-
-    def _overlap(self, match: Match) -> Overlap:
-        near = np.flatnonzero((match.rows != NONE) & ~match.exact)
+    def _overlap(self, match: Match, classifier: str | None) -> Overlap:
+        near = np.flatnonzero(match.found & ~match.exact)
         shown = chain(some(np.flatnonzero(match.exact), 3), some(near, 3))
         return Overlap(
             split=match.split,
             source=match.source,
-            classifier=match.classifier,
+            classifier=classifier,
             exact=int(match.exact.sum()),
             near=len(near),
             examples=[
-                (row_ref(self.dataset, match.split, row), self._source_row(match, match.rows[row]))
+                (row_ref(self.dataset, match.split, row), self._source_row(match, row, classifier))
                 for row in shown
             ],
         )
 
-    def _source_row(self, match: Match, row: int) -> RowRef:
-        if match.classifier:
-            text = excerpt(self.texts[self.seen[match.classifier][row]])
-            return RowRef(split=TRAINED_ON, id=str(row), text=text, label=None)
+    def _source_row(self, match: Match, row: int, classifier: str | None) -> RowRef:
+        twin = match.rows[row]
+        if classifier and match.source == TRAINED_ON:
+            text = excerpt(self._trained_on[classifier][twin])
+            return RowRef(split=TRAINED_ON, id=str(twin), text=text, label=None)
         split = match.split if match.source == OTHER_FOLDS else match.source
-        return row_ref(self.dataset, split, row)
-
-
-def _numbered(texts: Sequence[str], numbers: dict[str, int]) -> Codes:
-    return np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int64)
-
-
-def _either(equal: Codes, alike: Codes) -> tuple[Codes, NDArray[np.bool]]:
-    return np.where(equal == NONE, alike, equal), equal != NONE
+        return row_ref(self.dataset, split, twin)

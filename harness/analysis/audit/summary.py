@@ -23,7 +23,7 @@ def audit_data(
     experiment: Experiment, models: Models, duplicates: Duplicates, exposures: Exposures
 ) -> Audit:
     conflicts, conflict_examples = duplicates.conflicts()
-    suspects, suspect_models = find_suspects(experiment, models, exposures)
+    suspects = find_suspects(experiment, models, exposures)
     empty = {name: int(duplicates.blank[rows].sum()) for name, rows in duplicates.splits.items()}
     # A Counter's unary plus drops the zeros.
     truncated = {name: +Counter(m.truncated) for name, m in models.items()}
@@ -36,8 +36,10 @@ def audit_data(
         empty=+Counter(empty),
         cut_off=+Counter(_cut_off(duplicates)),
         truncated={name: counts for name, counts in truncated.items() if counts},
-        suspects=suspects,
-        suspect_models=suspect_models,
+        suspects=suspects.listed,
+        suspect_count=suspects.count,
+        confident_suspects=suspects.confident,
+        suspect_models=suspects.models,
     )
 
 

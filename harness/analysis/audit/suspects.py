@@ -4,11 +4,13 @@ The ensemble is a logarithmic opinion pool of held-out predictions.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import softmax
 
 from ...contract.predicted import Codes, Predicted
+from ...contract.task import SINGLE_LABEL
 from ...results import Suspect
 from ...stats import Floats
 from ...suite.answers import Models, fits_on
@@ -28,16 +30,26 @@ L2_PENALTY = 2.0
 MAX_FIT_CELLS = 100_000
 MAX_ITERATIONS = 30
 MIN_WEIGHT = 0.01
+CONFIDENT = 0.95
 
 
-def find_suspects(
-    experiment: Experiment, models: Models, exposures: Exposures
-) -> tuple[list[Suspect], list[str]]:
-    """The most suspect rows of the held-out splits, and the models in the ensemble."""
+@dataclass
+class Suspects:
+    listed: list[Suspect] = field(default_factory=list)
+    """The most suspect first, up to the suite's cap."""
+    count: int = 0
+    confident: dict[str, int] = field(default_factory=dict)
+    """By split, how many score at least `CONFIDENT`."""
+    models: list[str] = field(default_factory=list)
+    """Those in the ensemble."""
+
+
+def find_suspects(experiment: Experiment, models: Models, exposures: Exposures) -> Suspects:
+    """The rows of the held-out splits whose label the ensemble disputes."""
     limit = experiment.settings.audit.suspects
     if not limit:
-        return [], []
-    suspects, used = [], set()
+        return Suspects()
+    suspects, used, count, confident = [], set(), 0, {}
     for split in experiment.scored:
         truth = experiment.truths[split]
         opinions = _held_out_opinions(experiment, models, exposures, split)
@@ -47,6 +59,8 @@ def find_suspects(
         used |= {name for name, weight in zip(opinions, weights, strict=True) if weight}
         own = pooled[np.arange(len(pooled)), truth.codes]
         disputed = np.flatnonzero(own < pooled.max(axis=1))
+        count += len(disputed)
+        confident[split] = int((1 - own[disputed] >= CONFIDENT).sum())
         suspects += [
             Suspect(
                 row=row_ref(experiment.dataset, split, row),
@@ -56,7 +70,7 @@ def find_suspects(
             for row in disputed[np.argsort(own[disputed], kind="stable")[:limit]]
         ]
     suspects.sort(key=lambda suspect: -suspect.score)
-    return suspects[:limit], [name for name in models if name in used]
+    return Suspects(suspects[:limit], count, confident, [name for name in models if name in used])
 
 
 def _held_out_opinions(
@@ -78,7 +92,7 @@ def opinion(fits: Sequence[Predicted], classes: int) -> Floats:
     for fit in fits:
         if fit.probabilities is None:
             total += (1 - HARD_LABEL_CONFIDENCE) / classes
-            total[np.arange(len(total)), fit.codes] += HARD_LABEL_CONFIDENCE
+            total += HARD_LABEL_CONFIDENCE * SINGLE_LABEL.indicators(fit.codes, classes)
         else:
             total += fit.probabilities
     # A class that the model does not know is not one that it rules out.
