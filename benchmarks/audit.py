@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -202,18 +201,6 @@ def slice_rates(trials: int) -> Iterator[tuple[str, float]]:
         yield name, rate(partial(planted, word, rows, error))
 
 
-def compare_rates() -> Iterator[tuple[str, float]]:
-    """Over every ordered pair of runs that differ only in their seeds."""
-    for variant, size, count in (("averaged", 1, 6), ("sign", 1, 6), ("sign", 3, 4)):
-        seeds = np.arange(size * count).reshape(count, size).tolist()
-        tables = ({"perceptron": {"variant": variant, "seeds": own}} for own in seeds)
-        runs = [run_on_sst2(table, "test") for table in tables]
-        failed = [harness.compare(*pair).regressed for pair in permutations(runs, 2)]
-        name = f"regressions in {len(failed)} pairs, {variant} perceptron, {size} seed(s) a run"
-        yield name, float(np.mean(failed))
-
-
 if __name__ == "__main__":
-    for measured in (compare_rates(), slice_rates(100)):
-        for event, share in measured:
-            print(f"{share:6.1%}  {event}", flush=True)
+    for event, share in slice_rates(100):
+        print(f"{share:6.1%}  {event}", flush=True)

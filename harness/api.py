@@ -92,8 +92,10 @@ def compare(
     """
     from .comparison.runs import compare_runs
 
-    if not isinstance(new, Results) and Path(new, storage.FAILED, storage.RESULTS_FILE).exists():
-        new = Path(new, storage.FAILED)  # The parent folder holds an earlier run.
+    if not isinstance(new, Results):
+        new = Path(new).parent if Path(new).name == storage.RESULTS_FILE else Path(new)
+        if (new / storage.FAILED / storage.RESULTS_FILE).exists():
+            new = new / storage.FAILED  # The parent folder holds an earlier run.
     first, second = (run if isinstance(run, Results) else load(run) for run in (base, new))
     return compare_runs(first, second, metric, [Path(file).resolve() for file in plugins])
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import hypot
-from statistics import NormalDist
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,29 +25,22 @@ from ..results import (
 from ..wording import counted, with_interval
 from .pairing import Side
 
-ALPHA = 0.05
 SHOWN_ROWS = 25
 # Rows that could miss a change of this size are too few to vouch for a model.
 WORTH_FINDING = 0.05
-# The standard deviation of a score between seeds, assumed where one seed cannot show it. The
-# second is for a run that differs in its seed alone, and is that of an erratic model.
-SEED_SPREAD = 0.01
-RESEEDED_SPREAD = 0.025
-_NORMAL = NormalDist()
-_Z, _Z_POWER = _NORMAL.inv_cdf(1 - ALPHA / 2), _NORMAL.inv_cdf(0.8)
-_MORE_SEEDS = "Give both runs three or more seeds."
 
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """A classifier's answers in both runs, and a test for each metric that both have."""
+    """A classifier's predictions in both runs, and a test for each metric that both have."""
 
     name: str
     truth: Truth
     new: Side
     fits: tuple[list[Predicted], list[Predicted]]
     tests: list[tuple[BoundMetric, Pair]]
-    seed_error: float
+    one_seed: bool
+    """It has randomness, and one run or both fitted it only once."""
 
     @classmethod
     def of(
@@ -60,24 +52,26 @@ class Change:
             for metric in metrics
             for pair in stats.all_pairs(metric, truth, {"new": after, "base": before})
         ]
-        unseen = 0.0
-        if not _same_answers(before, after):
-            unseen = _seed_error(name, base, new)
-        return cls(name, truth, new, (before, after), tests, unseen)
+        one_seed = any(len(side.data.classifier(name).seeds) == 1 for side in (base, new))
+        return cls(name, truth, new, (before, after), tests, one_seed)
 
-    @property
+    @cached_property
     def unchanged(self) -> bool:
-        return _same_answers(*self.fits)
+        return _same_predictions(*self.fits)
 
     @property
     def test(self) -> Pair:
         """The one that decides."""
-        return _widened(self.tests[0][1], self.seed_error)
+        return self.tests[0][1]
 
-    def record(self, p_adjusted: float) -> ClassifierChange:
+    def record(self, corrected: Pair | None) -> ClassifierChange:
+        """`corrected` is `test` after the correction among all that changed; None if it did not."""
+        p_adjusted = corrected.p_adjusted if corrected else 1.0
         differences = [self._difference(metric, pair) for metric, pair in self.tests]
         outcome, verdict = self._judge(differences[0], p_adjusted)
-        was_right, is_right = (share_correct(self.truth, fits) for fits in self.fits)
+        if self.one_seed and not self.unchanged:
+            verdict += " With one seed, this is about these two fits and not the method."
+        was_correct, is_correct = (share_correct(self.truth, fits) for fits in self.fits)
         return ClassifierChange(
             name=self.name,
             outcome=outcome,
@@ -86,9 +80,9 @@ class Change:
             p_value=self.test.p_value,
             p_adjusted=p_adjusted,
             method=self.test.method,
-            detectable=self.test.detectable,
-            broken=self._rows((was_right > 0.5) & (is_right < 0.5), was_right=True),
-            fixed=self._rows((was_right < 0.5) & (is_right > 0.5), was_right=False),
+            detectable=corrected.detectable if corrected else None,
+            broken=self._rows((was_correct > 0.5) & (is_correct < 0.5), was_correct=True),
+            fixed=self._rows((was_correct < 0.5) & (is_correct > 0.5), was_correct=False),
         )
 
     def _difference(self, metric: BoundMetric, pair: Pair) -> Difference:
@@ -98,60 +92,59 @@ class Change:
             higher_is_better=metric.higher_is_better,
             base=base,
             new=new,
-            difference=_widened(pair, self.seed_error).difference,
+            difference=Estimate(value=0, low=0, high=0) if self.unchanged else pair.difference,
         )
 
     def _judge(self, main: Difference, p_adjusted: float) -> tuple[Outcome, str]:
         rows = counted(len(self.truth.codes), "row")
         if self.unchanged:
-            return "unchanged", f"{self.name} gives the same answers on all {rows}."
+            return "unchanged", f"{self.name} gives the same predictions on all {rows}."
         figures = (
             f"{main.metric} went from {main.base:.4f} to {main.new:.4f}, a change of "
             f"{with_interval(main.difference, signed=True)}."
         )
-        if p_adjusted < ALPHA:
+        if p_adjusted < stats.ALPHA:
             gained = ((main.difference.value or 0) > 0) == main.higher_is_better
             outcome: Outcome = "improved" if gained else "regressed"
             return outcome, f"{self.name} {outcome}: {figures}"
         unclear = f"{self.name} shows no clear change: {figures}"
-        if self.test.p_value < ALPHA:
+        if self.test.p_value < stats.ALPHA:
             return "no clear change", f"{unclear} Among several comparisons, that may be chance."
-        if self.seed_error and self.tests[0][1].p_value < ALPHA:
-            reason = "These fits differ, but one seed cannot tell a changed method from luck."
-            return "no clear change", f"{unclear} {reason} {_MORE_SEEDS}"
-        if (reach := self._reach()) > WORTH_FINDING:
-            seeds = " and these seeds" * any(len(fits) > 1 for fits in self.fits)
+        if (undetected := self._undetected()) > WORTH_FINDING:
+            seeds = " and these seeds" if any(len(fits) > 1 for fits in self.fits) else ""
             return "too few rows", (
                 f"For {self.name}, {rows}{seeds} are too few to tell: {figures} "
-                f"A change of up to {reach:.2f} could go unnoticed."
+                f"A change of up to {undetected:.2f} could go unnoticed."
             )
         return "no clear change", unclear
 
-    def _reach(self) -> float:
+    def _undetected(self) -> float:
         """The largest change that these rows might well miss."""
-        pair = self.tests[0][1]
+        pair = self.test
         return pair.detectable or max(abs(pair.difference.low or 0), abs(pair.difference.high or 0))
 
-    def _rows(self, changed: NDArray[np.bool], was_right: bool) -> ChangedRows:
+    def _rows(self, changed: NDArray[np.bool], was_correct: bool) -> ChangedRows:
         examples = []
         for row in some(np.flatnonzero(changed), SHOWN_ROWS):
-            code = self.truth.codes[row]
-            answers = [fit.codes[row] for fit in self.fits[was_right]]
-            label = self.truth.labels[code]
-            wrong = self.truth.labels[next(answer for answer in answers if answer != code)]
+            fits = [fit.take(np.array([row])) for fit in self.fits[was_correct]]
+            truth = self.truth.take(np.array([row]))
+            mistake = next(fit for fit in fits if not truth.correct(fit)[0])
+            label, wrong = (
+                truth.task.decode(own.codes, truth.labels)[0] for own in (truth, mistake)
+            )
             examples.append(
                 ChangedRow(
                     id=self.new.rows["id"][row].as_py(),
                     text=excerpt(self.new.rows["text"][row].as_py()),
                     label=label,
-                    base=label if was_right else wrong,
-                    new=wrong if was_right else label,
+                    base=label if was_correct else wrong,
+                    new=wrong if was_correct else label,
                 )
             )
         return ChangedRows(count=int(changed.sum()), examples=examples)
 
 
-def _same_answers(base: Sequence[Predicted], new: Sequence[Predicted]) -> bool:
+def _same_predictions(base: Sequence[Predicted], new: Sequence[Predicted]) -> bool:
     def same(a: Predicted, b: Predicted) -> bool:
         if a.probabilities is None or b.probabilities is None:
             return a.probabilities is b.probabilities and np.array_equal(a.codes, b.codes)
@@ -159,32 +152,3 @@ def _same_answers(base: Sequence[Predicted], new: Sequence[Predicted]) -> bool:
         return close and np.array_equal(a.codes, b.codes)
 
     return len(base) == len(new) and all(map(same, base, new))
-
-
-def _seed_error(name: str, base: Side, new: Side) -> float:
-    """The standard error that seeds add and the paired test cannot see, as a run has only one."""
-    before, after = base.data.classifier(name), new.data.classifier(name)
-    lone = sum(len(model.seeds) == 1 for model in (before, after))
-    reseeded = (
-        before.seeds != after.seeds
-        and before.options | {"seeds": None} == after.options | {"seeds": None}
-        and base.data.splits.get("train") == new.data.splits.get("train")
-    )
-    return (RESEEDED_SPREAD if reseeded else SEED_SPREAD) * lone**0.5
-
-
-def _widened(pair: Pair, error: float) -> Pair:
-    """`pair` with a further, independent standard error."""
-    value, low, high = pair.difference.value, pair.difference.low, pair.difference.high
-    if not error or value is None or low is None or high is None:
-        return pair
-    below, above = hypot(value - low, _Z * error), hypot(high - value, _Z * error)
-    statistic = _Z * abs(value) / (below if value > 0 else above)
-    return pair.model_copy(
-        update={
-            "difference": Estimate(value=value, low=value - below, high=value + above),
-            "p_value": max(pair.p_value, 2 * _NORMAL.cdf(-statistic)),
-            "detectable": hypot(pair.detectable or 0, (_Z + _Z_POWER) * error),
-            "method": f"{pair.method}, widened for a single seed",
-        }
-    )

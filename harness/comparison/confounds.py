@@ -1,5 +1,6 @@
 """What differs between two runs besides their models, and could explain a change of score."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from ..wording import counted
@@ -43,9 +44,11 @@ def leak_change(base: Side, new: Side) -> Iterator[str]:
 
 def _leaked(side: Side) -> dict[str | None, int]:
     """The compared rows that are in train, and in each classifier's `trained_on`."""
-    return {
-        overlap.classifier: overlap.exact
-        for overlap in side.data.diagnostics.audit.overlaps
-        if overlap.split == side.split != overlap.source
-        and overlap.source in ("train", "trained_on")
-    }
+    leaked: Counter[str | None] = Counter()
+    for overlap in side.data.diagnostics.audit.overlaps:
+        if overlap.split == side.split != overlap.source and overlap.source in (
+            "train",
+            "trained_on",
+        ):
+            leaked[overlap.classifier] += overlap.exact + overlap.near
+    return leaked

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..contract.predicted import Codes, Predicted
+from ..contract.predicted import NO_ANSWER, Codes, Predicted
 from ..contract.truth import Truth
 from ..results import DatasetResult, Results
 from ..support.errors import UserError
@@ -48,7 +48,7 @@ class Side:
 
 
 def _codes(column: Any, names: Any) -> Codes:
-    return pc.index_in(column, pa.array(names)).to_numpy().astype(np.int64)
+    return pc.index_in(column, pa.array(names)).fill_null(NO_ANSWER).to_numpy().astype(np.int64)
 
 
 def _predicted(table: pa.Table, labels: tuple[str, ...]) -> Predicted:

@@ -11,6 +11,7 @@ from ..contract.truth import Truth
 from ..results import ClassifierChange, DatasetComparison, DatasetResult, Results, RunComparison
 from ..suite.registry import Registry
 from ..support.errors import UserError, listing
+from ..wording import series
 from .changes import Change
 from .confounds import leak_change, other_differences
 from .pairing import Side, shared_truth
@@ -51,9 +52,9 @@ def compare_runs(
             f"{names[1]}. They are paired by name, so give the versions of a model the same one."
         )
     changed = [change for data in paired for change in data.changes if not change.unchanged]
-    adjusted = dict(zip(changed, stats.holm([c.test.p_value for c in changed]), strict=True))
+    adjusted = dict(zip(changed, stats.correct_by_holm([c.test for c in changed]), strict=True))
     records = [
-        _record(data, [change.record(adjusted.get(change, 1.0)) for change in data.changes])
+        _record(data, [change.record(adjusted.get(change)) for change in data.changes])
         for data in paired
     ]
     notes = [*_unpaired(base, new, datasets), *(note for data in paired for note in data.notes)]
@@ -61,6 +62,11 @@ def compare_runs(
         sentence for data in paired if data.changes for sentence in leak_change(data.base, data.new)
     ]
     verdict = [*_verdict(records), *leaks]
+    if once := dict.fromkeys(change.name for change in changed if change.one_seed):
+        verdict.append(
+            f"{series(list(once))} ran with one seed, so this is about those fits alone. To allow "
+            "for the spread between seeds, set `seeds = [0, 1, 2]` in both runs."
+        )
     return RunComparison(
         base=_name(base), new=_name(new), verdict=verdict, datasets=records, notes=notes
     )
@@ -115,10 +121,21 @@ def _metrics(base: Side, new: Side, wanted: str | None, registry: Registry) -> l
         if name in base.data.metrics and name.partition(":")[0] in registry.metrics
     ]
     try:
-        return bind([first, *others], registry.metrics, labels, new.data.positive)
+        metrics = bind([first, *others], registry.metrics, labels, new.data.positive)
     except UserError as error:
         hint = "" if wanted else " Or name another metric to decide by."
         raise UserError(f"{error} Name a plugin file that has it with --plugin.{hint}") from None
+    if (
+        metrics[0].name == metrics[0].metric.name
+        and metrics[0].focus is not None
+        and base.data.positive != new.data.positive
+    ):
+        raise UserError(
+            f"{first} is about the positive class, which is {base.data.positive!r} in the base run "
+            f"and {new.data.positive!r} in the new one. Name the class, as in "
+            f"--metric {first}:{new.data.positive}."
+        )
+    return metrics
 
 
 def _pair(base: Side, new: Side, metric: str | None, registry: Registry) -> _Paired:
@@ -128,7 +145,7 @@ def _pair(base: Side, new: Side, metric: str | None, registry: Registry) -> _Pai
         if model.failure:
             paired.failed[model.name] = model.failure.message
         elif model.name in base.scored() and model.name not in new.scored():
-            paired.failed[model.name] = f"It gave no answers on {new.split}."
+            paired.failed[model.name] = f"It gave no predictions on {new.split}."
         elif model.name in base.scored():
             _add_change(paired, model.name)
     paired.notes += other_differences(base, new)
@@ -166,13 +183,13 @@ def _record(paired: _Paired, changes: list[ClassifierChange]) -> DatasetComparis
 def _verdict(datasets: list[DatasetComparison]) -> list[str]:
     by_outcome: dict[str, list[str]] = {}
     for data in datasets:
-        on = f" on {data.name}" * (len(datasets) > 1)
+        on = f" on {data.name}" if len(datasets) > 1 else ""
         outcomes = {change.name: str(change.outcome) for change in data.classifiers}
         outcomes |= dict.fromkeys(data.failed, "failed") | dict.fromkeys(data.only_in_base, "gone")
         for name, outcome in outcomes.items():
             by_outcome.setdefault(outcome, []).append(name + on)
     if set(by_outcome) == {"unchanged"}:
-        return ["No regression: every classifier in both runs gives the same answers."]
+        return ["No regression: every classifier in both runs gives the same predictions."]
     openings = {
         "regressed": "Significantly worse in the new run",
         "failed": "No score in the new run",

@@ -98,19 +98,57 @@ def test_a_metric_where_lower_is_better_and_one_that_was_lost(stored):
         harness.compare(base, timid, "logloss")
 
 
-def test_one_unlucky_seed_is_not_a_regression_but_a_broken_method_is(stored):
+def test_one_seed_is_judged_as_two_fits_and_three_as_a_method(stored):
     def trained(out, seeds, noise=0.25):
         return stored(out, extra={"m": {"plugin": "toy", "noise": noise, "seeds": seeds}})
 
     scores = trained("all", list(range(8))).dataset().classifier("m").splits["test"].by_seed
-    worst, *_, best = np.argsort(scores["accuracy"]).tolist()
-    lucky = trained("lucky", [best])
-    comparison = harness.compare(lucky, trained("unlucky", [worst]))
-    assert not comparison.regressed
-    assert "one seed cannot tell" in comparison.datasets[0].classifiers[0].verdict
-    allowance = comparison.datasets[0].classifiers[0].differences[0].difference
-    assert allowance.high - allowance.low > 0.13
-    assert harness.compare(lucky, trained("broken", [9], noise=3)).regressed
+    worst, *_, best = order = np.argsort(scores["accuracy"]).tolist()
+    runs = trained("lucky", [best]), trained("unlucky", [worst])
+    before, after = (run.predictions("m").query("split == 'test'") for run in runs)
+    differ = before.prediction != after.prediction
+    expected = binomtest(int((before.prediction == before.label)[differ].sum()), int(differ.sum()))
+    comparison = harness.compare(*runs)
+    assert comparison.datasets[0].classifiers[0].p_value == pytest.approx(expected.pvalue)
+    assert comparison.regressed
+    assert "about those fits alone" in comparison.verdict[-1]
+    assert "seeds = [0, 1, 2]" in comparison.verdict[-1]
+
+    base = trained("three", order[1::2][:3])
+    reseeded = harness.compare(base, trained("other three", order[::2][:3]))
+    assert not reseeded.regressed
+    assert "one seed" not in " ".join(reseeded.verdict)
+    assert harness.compare(base, trained("broken", [0, 1, 2], noise=3)).regressed
+    (same,) = harness.compare(base, base).datasets[0].classifiers
+    difference = same.differences[0].difference
+    assert (same.outcome, difference.value, difference.low, difference.high) == (
+        "unchanged",
+        0,
+        0,
+        0,
+    )
+
+
+@pytest.mark.parametrize("file", ["", "results.json"])
+def test_a_run_in_which_every_classifier_failed_regresses_however_it_is_named(
+    stored, workdir, file
+):
+    stored("base", model=())
+    stored("new", model=())
+    stored("new", extra={"model": {"plugin": "toy", "fault": "raise"}})
+    assert harness.compare(workdir / "base" / file, workdir / "new" / file).regressed
+
+
+def test_a_metric_of_the_positive_class_needs_the_same_one_in_both_runs(project):
+    def run(positive):
+        datasets = {"data": project.data | {"positive": positive}}
+        options = {"out": project.folder / positive}
+        return project.run({"rule": {}}, options, datasets=datasets, metrics=["recall"])
+
+    base, new = run("good"), run("bad")
+    with pytest.raises(harness.UserError, match="--metric recall:bad"):
+        harness.compare(base, new)
+    assert not harness.compare(base, new, "recall:bad").regressed
 
 
 def test_sst2_fails_a_model_five_points_worse_and_passes_itself(corpus, workdir):
