@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import harness
 from harness.results import Estimate
-from harness.wording import bounds, number, shorten
+from harness.wording import number, shorten
 
-from .formatting import ABSENT, backticks, markdown_code, markdown_text
+from .formatting import ABSENT, backticks, caution_note, markdown_code, markdown_text, marked_bounds
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,8 @@ class Cell:
     """It is a row's own text."""
     shade: float = 0.0
     """From 0 to 1: how strongly the page tints it, so that the worst stand out."""
+    caution: str | None = None
+    """Why the interval in `detail` is conservative. The table's footnote says so."""
 
 
 Row = Sequence[Cell | str]
@@ -46,6 +48,12 @@ class Table:
     @property
     def alignments(self) -> str:
         return self.align.ljust(len(self.head), "r")
+
+    @property
+    def footnote(self) -> str:
+        """The note, and the meaning of the mark on any cell's interval."""
+        cautions = [cell.caution for row in self.rows for cell in row if isinstance(cell, Cell)]
+        return f"{self.note} {caution_note(cautions)}".strip()
 
     def without_blank_columns(self) -> Table:
         """This table without the columns that hold only dashes."""
@@ -113,7 +121,8 @@ def score_cell(
     strong: bool = False,
     tags: Sequence[str] = (),
 ) -> Cell:
-    return Cell(number(score.value, digits, signed), bounds(score, digits, signed), tags, strong)
+    value, interval = number(score.value, digits, signed), marked_bounds(score, digits, signed)
+    return Cell(value, interval, tags, strong, caution=score.caution)
 
 
 def tag_if(condition: bool, tag: str) -> list[str]:
@@ -152,7 +161,7 @@ def _markdown_table(table: Table) -> str:
     rule = ["---:" if side == "r" else "---" for side in table.alignments]
     rows = [map(markdown_text, table.head), rule, *(map(_markdown_cell, r) for r in table.rows)]
     lines = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return f"{lines}\n\n{markdown_text(table.note)}".rstrip()
+    return f"{lines}\n\n{markdown_text(table.footnote)}".rstrip()
 
 
 def _markdown_cell(cell: Cell | str) -> str:

@@ -1,17 +1,23 @@
 """Numbers and users' text as every reporter writes them."""
 
 import re
+from collections.abc import Iterable
 from math import floor, log10
 
-from harness.results import Check
-from harness.wording import number, one_line
+from harness.results import Check, Estimate
+from harness.wording import bounds, number, one_line
 
+CAUTION = "†"
+MAX_REASONS = 3
+NO_ANSWER = "(no answer)"
 ABSENT = "–"
 
 # An underscore between letters or digits is never emphasis, so `macro_f1` stays readable.
 _MARKUP = re.compile(r"[\\`*>|&~$#{}]|<(?! )|(?<![^\W_])_|_(?![^\W_])")
 # Nor is an interval a link, unless a target follows it.
 _BRACKET = re.compile(r"\[(?![-+−\d.,% ]{3,}\](?![(:\[]))")
+# GitHub finds mentions and issue references after it has removed backslashes, but not in code.
+_REFERENCE = re.compile(r"((?:(?<![a-z\d])(?:@[\w/-]+|GH-\d+)|#\d+)(?:[@#][\w/-]+)*)", re.I | re.A)
 _BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=](?!\d)))")
 
 
@@ -54,8 +60,10 @@ def check_summary(check: Check) -> str:
 
 def markdown_text(text: str) -> str:
     """`text` on one line, escaped so that Markdown shows it as it is, in a table too."""
-    escaped = _BRACKET.sub(r"\\[", _MARKUP.sub(r"\\\g<0>", one_line(text)))
-    return _BLOCK_START.sub(r"\1\\", escaped)
+    pieces = _REFERENCE.split(one_line(text))
+    pieces[::2] = [_BRACKET.sub(r"\\[", _MARKUP.sub(r"\\\g<0>", plain)) for plain in pieces[::2]]
+    pieces[1::2] = [f"`{reference}`" for reference in pieces[1::2]]
+    return _BLOCK_START.sub(r"\1\\", "".join(pieces))
 
 
 def markdown_code(text: str) -> str:
@@ -68,3 +76,20 @@ def markdown_code(text: str) -> str:
 def backticks(text: str, min_length: int) -> str:
     """A fence that no run of backticks in `text` can close."""
     return "`" * max([min_length, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def marked_bounds(score: Estimate, digits: int = 4, signed: bool = False) -> str:
+    """The interval, marked if it is conservative."""
+    return bounds(score, digits, signed) + (CAUTION if score.caution else "")
+
+
+def caution_note(cautions: Iterable[str | None]) -> str:
+    """The footnote for the marked intervals, if there are any."""
+    reasons = list(dict.fromkeys(filter(None, cautions)))
+    if len(reasons) > MAX_REASONS:
+        reasons[MAX_REASONS:] = ["and so on"]
+    return f"{CAUTION} A conservative interval: {'; '.join(reasons)}." if reasons else ""
+
+
+def predicted_label(label: str) -> str:
+    return label or NO_ANSWER

@@ -14,7 +14,11 @@ MAX_ROWS = 5
 
 
 def write_summary(results: Results, destination: harness.Destination) -> None:
-    blocks: list[Block] = [results.description, scores.overview(results)]
+    blocks: list[Block] = [results.description]
+    blocks += [
+        " ".join(results.overall.verdict) if results.overall else "",
+        scores.overview(results),
+    ]
     if len(results.datasets) == 1:
         blocks += _dataset(results, results.datasets[0])
     else:

@@ -1,5 +1,8 @@
 """The closing summary on stdout."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import rich.table
 from rich.console import Console
 from rich.text import Text
@@ -12,7 +15,7 @@ from .content import scores
 from .content.comparison import change_table
 from .content.diagnostics import SERIOUS
 from .document import Cell, Table
-from .formatting import check_summary
+from .formatting import caution_note, check_summary, predicted_label
 
 TAG_STYLES = {"regressed": "red", "improved": "green"}
 MAX_METRICS = 4
@@ -25,7 +28,7 @@ def _text(text: str, style: str = "") -> Text:
     return Text(one_line(text), style)
 
 
-def _print_table(console: Console, heading: str, table: Table, intervals: int) -> None:
+def _print_table(console: Console, heading: str, table: Table, intervals: int = 0) -> None:
     """Only the column `intervals` has room for its cells' details."""
     shown = rich.table.Table(box=None, padding=(0, 1), header_style="dim")
     for name, side in zip(table.head, table.alignments, strict=True):
@@ -33,6 +36,9 @@ def _print_table(console: Console, heading: str, table: Table, intervals: int) -
     for row in table.rows:
         shown.add_row(*(_cell(cell, column == intervals) for column, cell in enumerate(row)))
     console.print("", _text(heading, "bold"), shown, sep="\n")
+    cells = [row[intervals] for row in table.rows]
+    if note := caution_note(cell.caution for cell in cells if isinstance(cell, Cell)):
+        console.print(_text(note, "dim"))
 
 
 def _cell(cell: Cell | str, with_detail: bool) -> Text:
@@ -44,20 +50,30 @@ def _cell(cell: Cell | str, with_detail: bool) -> Text:
     return Text(" ").join(filter(None, parts))
 
 
-def _console() -> Console:
-    console = Console(highlight=False)
-    return console if console.is_terminal else Console(highlight=False, width=120)
+@contextmanager
+def _console() -> Iterator[Console]:
+    """Prints at the end, since only the wrapped output shows what starts a line."""
+    console = Console(highlight=False, force_jupyter=False)
+    if not console.is_terminal:
+        console.width = 120
+    with console.capture() as capture:
+        yield console
+    print(harness.log_safe(capture.get()), end="", flush=True)
 
 
 def write(results: harness.Results, destination: harness.Destination) -> None:
-    console = _console()
-    for data in results.datasets:
-        if data.headline:
-            _leaderboard(console, results, data, data.headline)
-        _problems(console, data)
     page = destination.folder / "report.html"
-    console.line()
-    console.print(_text(f"Report: {page if page.exists() else destination.folder}"), soft_wrap=True)
+    location = page if page.exists() else destination.folder
+    with _console() as console:
+        for data in results.datasets:
+            if data.headline:
+                _leaderboard(console, results, data, data.headline)
+            _problems(console, data)
+        if results.overall:
+            _print_table(console, "Across datasets", scores.overall_ranks(results.overall))
+            console.print("", _text(" ".join(results.overall.verdict)), sep="\n")
+        console.line()
+        console.print(_text(f"Report: {location}"), soft_wrap=True)
 
 
 def _leaderboard(console: Console, results: Results, data: DatasetResult, split: str) -> None:
@@ -83,11 +99,11 @@ def _problems(console: Console, data: DatasetResult) -> None:
 
 
 def write_comparison(comparison: RunComparison, destination: harness.Destination) -> None:
-    console = _console()
-    for data in comparison.datasets:
-        _changes(console, data)
-    console.print("", *map(_text, [*comparison.verdict, *comparison.notes]), "", sep="\n")
-    console.print(_text(f"Report: {destination.folder / 'comparison.html'}"), soft_wrap=True)
+    with _console() as console:
+        for data in comparison.datasets:
+            _changes(console, data)
+        console.print("", *map(_text, [*comparison.verdict, *comparison.notes]), "", sep="\n")
+        console.print(_text(f"Report: {destination.folder / 'comparison.html'}"), soft_wrap=True)
 
 
 def _changes(console: Console, data: DatasetComparison) -> None:
@@ -100,7 +116,8 @@ def _changes(console: Console, data: DatasetComparison) -> None:
             continue
         for kind, rows in (("broke", change.broken), ("fixed", change.fixed)):
             for row in rows.examples[:MAX_EXAMPLES]:
-                line = f"  {change.name} {kind} row {row.id} ({row.base} -> {row.new}): {row.text}"
+                move = f"{predicted_label(row.base)} -> {predicted_label(row.new)}"
+                line = f"  {change.name} {kind} row {row.id} ({move}): {row.text}"
                 console.print(_text(line, "dim"), no_wrap=True, overflow="ellipsis")
 
 

@@ -70,8 +70,10 @@ def _shifts(audit: Audit) -> Table:
 
 
 def _source(overlap: Overlap) -> str:
-    if overlap.classifier:
+    if overlap.source == "trained_on":
         return f"what {overlap.classifier} was trained on"
+    if overlap.classifier:
+        return f"{overlap.source}, after {overlap.classifier}'s preprocessing"
     return "the same split" if overlap.source == overlap.split else overlap.source
 
 
@@ -137,9 +139,10 @@ def _suspects(audit: Audit) -> Table:
         [_located(s.row), quote(s.row.text), s.row.label or "", s.suggested, number(s.score, 2)]
         for s in audit.suspects[:MAX_SUSPECTS]
     ]
+    total = counted(audit.suspect_count or len(audit.suspects), "suspect row")
     note = (
-        f"The {len(rows):,} most suspect of the {len(audit.suspects):,} rows in suspects.csv, "
-        f"ranked from the held-out predictions of {series(audit.suspect_models)}."
+        f"The first {len(rows):,} of {total}, ranked from the held-out predictions of "
+        f"{series(audit.suspect_models)}. suspects.csv lists {len(audit.suspects):,}."
     )
     return Table(["Row", "Text", "Label", "Suggested", "Suspicion"], rows, "ltll", note, fold=8)
 

@@ -76,16 +76,28 @@ def _results(results: Results, data: DatasetResult, model: ClassifierResult) -> 
 def _rank_sentence(data: DatasetResult, model: ClassifierResult) -> str:
     """Where it stands on the leaderboard."""
     split = data.headline
-    if split is None or model.name not in (order := data.rankings[split].order):
+    if split is None or model.name not in data.rankings[split].order:
         return ""
-    result, metric = model.splits[split], data.metrics[0]
-    sentence = f"By {metric} on {split} it is number {order.index(model.name) + 1} of {len(order)}"
-    for tag in scores.standing(data, split, model.name):
-        if tag in (scores.TIED, scores.UNVERIFIED):
-            sentence += f"; it {scores.TAG_MEANINGS[tag]}"
-    if model.name == data.rankings[split].leader and (tied := data.rankings[split].tied):
-        sentence += f", but cannot be told apart from {series(tied)}"
-    sentences = [f"{sentence}."] if len(order) > 1 else []
+    result, metric, ranking = model.splits[split], data.metrics[0], data.rankings[split]
+    # Results in format 1 may not list the unranked.
+    ranked = [name for name in ranking.ranked if data.ranking_score(split, name).value is not None]
+    sentences = []
+    if model.name in ranking.unverified:
+        sentences.append(
+            f"It is not ranked on {split}: it {scores.TAG_MEANINGS[scores.UNVERIFIED]}."
+        )
+    elif model.name not in ranked:
+        sentences.append(f"It is not ranked on {split}: it has no {metric}.")
+    elif len(ranked) > 1:
+        by = scores.clean_heading(data) if ranking.removed else metric
+        sentence = (
+            f"By {by} on {split} it is number {ranked.index(model.name) + 1} of {len(ranked)}"
+        )
+        if model.name in ranking.tied:
+            sentence += f"; it {scores.TAG_MEANINGS[scores.TIED]}"
+        if model.name == ranking.leader and ranking.tied:
+            sentence += f", but cannot be told apart from {series(ranking.tied)}"
+        sentences.append(f"{sentence}.")
     if len(by_seed := result.by_seed.get(metric, [])) > 1:
         sentences.append(f"Its {metric} by seed: {', '.join(map(number, by_seed))}.")
     return " ".join(sentences)
@@ -111,10 +123,13 @@ def _weaknesses(data: DatasetResult, model: ClassifierResult) -> list[str]:
         result = model.splits[split]
         if mistakes := scores.mistakes(result):
             worst, weakest = mistakes[0], weakest_classes(result)[0]
+            mistake = f"give no answer for “{worst.truth}”"
+            if worst.predicted:
+                mistake = f"call “{worst.truth}” “{worst.predicted}”"
             findings += [
                 f"Its weakest class on {split} is “{weakest.label}”, with F1 "
                 f"{number(weakest.f1.value, 3)} on {counted(weakest.support, 'row')}.",
-                f"Its most common mistake there is to call “{worst.truth}” “{worst.predicted}”: "
+                f"Its most common mistake there is to {mistake}: "
                 f"{worst.count:,} of {counted(scores.mistake_count(result), 'mistake')}.",
             ]
     return findings

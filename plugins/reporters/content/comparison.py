@@ -4,7 +4,7 @@ from harness.results import ChangedRows, ClassifierChange, DatasetComparison, Ru
 from harness.wording import counted, number, p_phrase, p_value
 
 from ..document import Block, Bullets, Cell, Facts, Row, Section, Table, quote, score_cell
-from ..formatting import count, optional
+from ..formatting import count, optional, predicted_label
 
 
 def comparison_blocks(comparison: RunComparison, examples: int) -> list[Block]:
@@ -81,7 +81,7 @@ def _classifier(change: ClassifierChange, examples: int) -> Section:
 
 def _rows(changed: ChangedRows, examples: int) -> Table:
     rows: list[Row] = [
-        [row.id, quote(row.text), row.label, row.base, row.new]
+        [row.id, quote(row.text), row.label, predicted_label(row.base), predicted_label(row.new)]
         for row in changed.examples[:examples]
     ]
     note = f"{len(rows):,} of {counted(changed.count, 'row')}."

@@ -6,7 +6,7 @@ from harness.results import BehaviourScore, BehaviourTest, DatasetResult, Findin
 from harness.wording import one_line, percent, shorten
 
 from ..document import Cell, Row, Table, quote, score_cell, tag_if
-from ..formatting import ABSENT, check_summary, count
+from ..formatting import ABSENT, CAUTION, check_summary, count, predicted_label
 from .scores import metric_cell, scored
 
 SERIOUS = 0.5
@@ -103,7 +103,8 @@ def _failure_rate(score: BehaviourScore | None) -> Cell | str:
         return ABSENT
     rate = score.failure_rate
     interval = "" if rate.low is None else f"[{percent(rate.low, 1)}, {percent(rate.high, 1)}]"
-    return Cell(percent(rate.value, 1), interval, shade=rate.value or 0)
+    interval += CAUTION if rate.caution else ""
+    return Cell(percent(rate.value, 1), interval, shade=rate.value or 0, caution=rate.caution)
 
 
 def behaviour(data: DatasetResult, classifier: str | None = None) -> Table:
@@ -135,8 +136,8 @@ def behaviour_examples(data: DatasetResult, test: BehaviourTest) -> Table:
             model.name,
             ABSENT if example.original is None else quote(example.original),
             quote(example.text),
-            example.expected,
-            example.predicted,
+            predicted_label(example.expected),
+            predicted_label(example.predicted),
         ]
         for model in scored(data)
         if model.name in test.scores

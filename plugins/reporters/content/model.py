@@ -16,7 +16,7 @@ from harness.results import (
 from harness.wording import counted, number, percent
 
 from ..document import Cell, Row, Section, Table, quote, score_cell, tag_if
-from ..formatting import ABSENT, count, optional, threshold_text
+from ..formatting import ABSENT, count, optional, predicted_label, threshold_text
 from .scores import TUNED, explain_tags, mistake_count
 
 FEW_CLASSES = 12
@@ -57,7 +57,13 @@ def most_confident_mistakes(data: DatasetResult, split: str, model: ClassifierRe
     wrong = [(row, answer) for row, answer in answered if answer.label != row.label]
     wrong.sort(key=lambda mistake: -(mistake[1].confidence or 0))
     rows: list[Row] = [
-        [row.id, quote(row.text), row.label, answer.label, optional(answer.confidence, 3)]
+        [
+            row.id,
+            quote(row.text),
+            row.label,
+            predicted_label(answer.label),
+            optional(answer.confidence, 3),
+        ]
         for row, answer in wrong[:MAX_MISTAKES]
     ]
     total = mistake_count(model.splits[split])

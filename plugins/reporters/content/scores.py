@@ -1,16 +1,18 @@
 """How the classifiers of a dataset compare."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from harness.results import (
     ClassifierResult,
     Confusion,
     DatasetResult,
     Estimate,
+    Overall,
     Results,
     SplitScores,
 )
-from harness.wording import counted, p_value, series
+from harness.wording import counted, number, p_value, series
 
 from ..document import Block, Bullets, Cell, Row, Table, score_cell, tag_if
 from ..formatting import ABSENT, count, duration, optional, significant_digits
@@ -19,7 +21,7 @@ LEADER, TIED, UNVERIFIED, SEEN, TUNED = "leader", "tied", "unverified", "seen", 
 MAX_COLUMNS = 11
 TAG_MEANINGS = {
     TIED: "cannot be told apart from the leader",
-    UNVERIFIED: "is pretrained and has or may have seen these rows, so cannot lead",
+    UNVERIFIED: "has or may have seen these rows in training, so cannot lead",
     SEEN: "was trained on these rows",
     TUNED: "was tuned on these rows, so the score is optimistic",
 }
@@ -44,6 +46,13 @@ def splits_of(data: DatasetResult, model: ClassifierResult) -> list[str]:
 
 def mistakes(result: SplitScores) -> list[Confusion]:
     return [cell for cell in result.breakdown.confusion if cell.truth != cell.predicted]
+
+
+def predicted_labels(data: DatasetResult) -> list[str]:
+    """The classes and, if any classifier gave no answer on a row, the empty label."""
+    results = [result for model in data.classifiers for result in model.splits.values()]
+    unanswered = any(not cell.predicted for r in results for cell in r.breakdown.confusion)
+    return [*data.labels, ""] if unanswered else data.labels
 
 
 def mistake_count(result: SplitScores) -> int:
@@ -84,10 +93,32 @@ def leaderboard_note(data: DatasetResult, split: str) -> str:
     sentences = [
         f"{data.about.title or data.name}, {split}: {split_caption(data, split)}.",
         f"Scores are {'means over seeds, ' if seeded else ''}shown with 95% intervals.",
+        _clean_note(data, split),
         explain_tags([tag for name in order for tag in standing(data, split, name)]),
         f"Not provided for this split: {series(absent)}." if absent else "",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _clean_note(data: DatasetResult, split: str) -> str:
+    if not (removed := data.rankings[split].removed):
+        return ""
+    return f"Clean: without the {counted(removed, 'leaked row')}; this is the score that ranks."
+
+
+def clean_heading(data: DatasetResult) -> str:
+    return f"clean {data.metrics[0]}"
+
+
+def interval_methods(data: DatasetResult, split: str) -> str:
+    """A sentence that names the method behind each metric's intervals."""
+    metrics: dict[str, dict[str, None]] = {}
+    for name in data.rankings[split].order:
+        for metric, score in data.classifier(name).splits[split].scores.items():
+            if score.method:
+                metrics.setdefault(score.method, {})[metric] = None
+    named = [f"{method} for {series(list(own))}" for method, own in metrics.items()]
+    return f" Intervals: {'; '.join(named)}." if named else ""
 
 
 def metric_heading(results: Results, metric: str) -> str:
@@ -112,6 +143,7 @@ def leaderboard(
     results: Results, data: DatasetResult, split: str, metrics: Sequence[str], digits: int = 4
 ) -> Table:
     ranking = data.rankings[split]
+    head = ["Classifier", *(metric_heading(results, metric) for metric in metrics)]
     rows = [
         [
             Cell(name, tags=standing(data, split, name), strong=name == ranking.leader),
@@ -119,13 +151,19 @@ def leaderboard(
         ]
         for name in ranking.order
     ]
-    head = ["Classifier", *(metric_heading(results, metric) for metric in metrics)]
+    if ranking.removed:
+        head.insert(1, clean_heading(data))
+        for name, row in zip(ranking.order, rows, strict=True):
+            row.insert(
+                1, score_cell(ranking.clean[name], digits) if name in ranking.clean else ABSENT
+            )
     return Table(head, rows, note=leaderboard_note(data, split) + direction_note(results, metrics))
 
 
 def all_metrics(results: Results, data: DatasetResult, split: str) -> Table:
     """Every score on a split, transposed if that makes the table narrower."""
     table = leaderboard(results, data, split, data.metrics)
+    table = replace(table, note=table.note + interval_methods(data, split))
     if len(table.head) <= max(len(table.rows), MAX_COLUMNS):
         return table
     names = data.rankings[split].order
@@ -138,6 +176,7 @@ def all_metrics(results: Results, data: DatasetResult, split: str) -> Table:
 
 
 def pairs(data: DatasetResult, split: str) -> Table:
+    ranking = data.rankings[split]
     rows: list[Row] = [
         [
             pair.first,
@@ -147,20 +186,24 @@ def pairs(data: DatasetResult, split: str) -> Table:
             Cell(
                 p_value(pair.p_adjusted), "significant" if pair.significant else "not significant"
             ),
+            pair.correction,
             optional(pair.detectable),
+            count(pair.rows_needed),
             count(pair.only_first_right),
             count(pair.only_second_right),
-            pair.method,
         ]
-        for pair in data.rankings[split].pairs
+        for pair in ranking.pairs
     ]
-    head = ["A", "B", f"A minus B in {data.metrics[0]}", "p", "Holm's p", "Detectable"]
-    head += ["Only A correct", "Only B correct", "Test"]
+    head = ["A", "B", f"A minus B in {data.metrics[0]}", "p", "Adjusted p", "Correction"]
+    head += ["Detectable", "Rows needed", "Only A correct", "Only B correct"]
+    tests = "; ".join(dict.fromkeys(pair.method for pair in ranking.pairs))
+    without = f" Without the {counted(ranking.removed, 'leaked row')}." if ranking.removed else ""
     note = (
-        f"Holm's correction is over all {counted(len(rows), 'pair')}. Detectable: the smallest "
-        "true difference that this split would find 80% of the time."
+        f"Tests: {tests}.{without} The adjusted p decides; each interval is for its pair alone. "
+        "Detectable: the smallest true difference that these rows would find 80% of the time, "
+        "after the correction. Rows needed: about how many would find the observed difference."
     )
-    return Table(head, rows, "llrrrrrrl", note, fold=8)
+    return Table(head, rows, "llrrrl", note, fold=8).without_blank_columns()
 
 
 def costs(data: DatasetResult) -> Table:
@@ -221,20 +264,36 @@ def learning_curves(data: DatasetResult) -> list[Block]:
     return [Table(head, rows, note=f"{data.metrics[0]} on {data.headline}."), Bullets(sentences)]
 
 
+def overall_ranks(overall: Overall | None) -> Table:
+    rows = [
+        [rank.classifier, number(rank.mean_rank, 2), count(rank.wins), count(rank.ties)]
+        for rank in (overall.ranks if overall else ())
+    ]
+    note = "Wins: the datasets on which its lead is real. Ties: those on which it is tied for it."
+    return Table(["Classifier", "Mean rank", "Wins", "Ties"], rows, note=note if rows else "")
+
+
 def overview(results: Results) -> Table:
-    """Each classifier's headline score on each dataset."""
+    """Each classifier's overall rank, and its headline score on each dataset."""
     if len(results.datasets) < 2:
         return Table([], [])
-    names = dict.fromkeys(model.name for data in results.datasets for model in data.classifiers)
+    ranks = overall_ranks(results.overall)
+    starts = {str(row[0]): row for row in ranks.rows}
+    for model in (model for data in results.datasets for model in data.classifiers):
+        starts.setdefault(model.name, [model.name, ABSENT, ABSENT, ABSENT])
     head = [
         f"{data.name}: {metric_heading(results, data.metrics[0])} on {data.headline}"
         if data.headline
         else data.name
         for data in results.datasets
     ]
-    rows = [[name, *(_headline_cell(data, name) for data in results.datasets)] for name in names]
+    rows = [
+        [*start, *(_headline_cell(data, name) for data in results.datasets)]
+        for name, start in starts.items()
+    ]
     tags = [tag for row in rows for cell in row if isinstance(cell, Cell) for tag in cell.tags]
-    return Table(["Classifier", *head], rows, note=explain_tags(tags))
+    note = f"{ranks.note} {explain_tags(tags)}".strip()
+    return Table([*ranks.head, *head], rows, note=note).without_blank_columns()
 
 
 def _headline_cell(data: DatasetResult, name: str) -> Cell | str:
@@ -242,7 +301,7 @@ def _headline_cell(data: DatasetResult, name: str) -> Cell | str:
     if model is None or data.headline is None or data.headline not in model.splits:
         return "failed" if model and model.failure else ABSENT
     tags = standing(data, data.headline, name)
-    score = model.splits[data.headline].scores[data.metrics[0]]
+    score = data.ranking_score(data.headline, name)
     return score_cell(score, 3, strong=LEADER in tags, tags=tags)
 
 

@@ -12,6 +12,7 @@ from harness import printable
 from harness.results import Answer, DatasetResult, SampleRow
 
 from ..content.scores import mistakes, scored
+from ..formatting import NO_ANSWER
 
 BUDGET = 1_700_000
 """Bytes for all of a report's explorers. Past it, a seeded sample of the rows is kept."""
@@ -35,7 +36,7 @@ def query(data: DatasetResult, split: str, model: str, correct: str | None = Non
 
 def pack(data: DatasetResult, budget: int) -> str:
     models = [model.name for model in scored(data)]
-    codes = {label: code for code, label in enumerate(data.labels)}
+    codes = {label: code for code, label in enumerate([*data.labels, ""])}
     splits = [
         {
             "name": printable(split),
@@ -45,7 +46,7 @@ def pack(data: DatasetResult, budget: int) -> str:
         }
         for split in explored_splits(data)
     ]
-    names = {"models": _printable(models), "labels": _printable(data.labels)}
+    names = {"models": _printable(models), "labels": _printable([*data.labels, NO_ANSWER])}
     while True:
         text = json.dumps(names | {"splits": splits}, ensure_ascii=False, separators=(",", ":"))
         packed = base64.b64encode(gzip.compress(text.encode(), 4, mtime=0)).decode()

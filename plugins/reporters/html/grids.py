@@ -30,6 +30,8 @@ class Confusions:
     labels: list[str]
     partial: bool
     """Only the most-confused classes are shown, and a last column holds the others."""
+    unanswered: bool
+    """A column after the classes holds the rows with no answer."""
     views: Mapping[str, Mapping[str, list[Square]]]
     """By title, then true class."""
 
@@ -42,11 +44,13 @@ class Confusions:
 def confusions(labels: list[str], result: SplitScores) -> Confusions:
     shown = labels if len(labels) <= MAX_FULL_MATRIX else _most_confused(result)
     partial = len(shown) < len(labels)
-    columns = [*shown, None] if partial else shown
+    unanswered = any(not cell.predicted for cell in result.breakdown.confusion)
+    columns: list[str | None] = [*shown, ""] if unanswered else [*shown]
+    columns += [None] if partial else []
     counts: dict[str, Counter[str | None]] = {label: Counter() for label in shown}
     for cell in result.breakdown.confusion:
         if cell.truth in counts:
-            counts[cell.truth][cell.predicted if cell.predicted in counts else None] += cell.count
+            counts[cell.truth][cell.predicted if cell.predicted in columns else None] += cell.count
     largest = max((n for row in counts.values() for n in row.values()), default=1)
     errors = [n for truth, row in counts.items() for column, n in row.items() if column != truth]
     largest_error = max(errors, default=1)
@@ -63,7 +67,7 @@ def confusions(labels: list[str], result: SplitScores) -> Confusions:
                 Square(f"{n:,}", n / largest_error, wrong, link) if wrong else Square("–")
             )
     views = {"Counts": plain, "Normalised by row": normalised, "Errors only": errors_only}
-    return Confusions(shown, partial, views)
+    return Confusions(shown, partial, unanswered, views)
 
 
 def _share(part: int, whole: int) -> str:
@@ -84,7 +88,7 @@ def _most_confused(result: SplitScores) -> list[str]:
             <= MAX_CONFUSED_CLASSES
         ):
             chosen = wider
-    return list(chosen)
+    return [label for label in chosen if label]
 
 
 def pair_grid(data: DatasetResult, split: str) -> tuple[list[str], dict[tuple[str, str], Pair]]:
@@ -109,9 +113,7 @@ class Scale:
 
 def scale(data: DatasetResult, split: str) -> Scale:
     """An axis just long enough for every interval, with at most six round ticks."""
-    scores = [
-        m.splits[split].scores[data.metrics[0]] for m in data.classifiers if split in m.splits
-    ]
+    scores = [data.ranking_score(split, name) for name in data.rankings[split].order]
     ends = [end for s in scores for end in (s.low, s.value, s.high) if end is not None] or [0, 1]
     margin = 0.0 if max(ends) > min(ends) else 0.1
     low, high = min(ends) - margin, max(ends) + margin

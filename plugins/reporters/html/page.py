@@ -69,6 +69,7 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals |= {"fmt": formatting, "wording": wording, "details": model, "zip": zip}
     environment.globals["version"] = harness.__version__
+    environment.filters["predicted_label"] = formatting.predicted_label
     environment.filters["kind"] = lambda block: type(block).__name__
     return environment
 

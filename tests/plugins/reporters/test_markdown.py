@@ -1,10 +1,12 @@
 """The Markdown summary and comparison."""
 
+from huggingface_hub import ModelCard
+
 import harness
 from harness.support.cache import Cache
 from harness_plugins.reporters import markdown
 from harness_plugins.reporters.html import write_comparison
-from tests.helpers.markdown import PARSER, read
+from tests.helpers.markdown import PARSER, read, references
 
 
 def test_the_summary_has_the_verdict_scores_and_failures(hostile_run):
@@ -41,3 +43,16 @@ def test_a_comparison_shows_the_regression_and_its_rows(tmp_path, visit):
     page.click(f"button:text-is('Show all {listed}')")
     assert page.locator("td:visible", has_text="</b> @someone").count() == listed
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_run_mentions_nobody(project):
+    results = project.run(
+        {"@team": {"plugin": "majority"}},
+        description="Ask @alice about #12",
+        reporters=["markdown", "cards"],
+        checks=[{"name": "for @bob", "metric": "accuracy", "min": 0.99}],
+    )
+    summary = (results.folder / "summary.md").read_text("utf-8")
+    (card,) = (results.folder / "cards").iterdir()
+    assert "Ask @alice about #12" in read(summary)
+    assert references(summary) == references(ModelCard.load(card).text) == []
