@@ -1,6 +1,7 @@
 """The phrases and number formats that errors, verdicts, findings and reporters share."""
 
 from collections.abc import Sequence
+from math import floor, log10
 from typing import TYPE_CHECKING
 
 from .support.escaping import printable
@@ -139,3 +140,14 @@ def p_phrase(p: float) -> str:
         p: A p-value.
     """
     return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def dollars(amount: float) -> str:
+    """`$12.30`, and `$0.0042` where whole cents would hide too much.
+
+    Args:
+        amount: US dollars.
+    """
+    if amount == 0:
+        return "$0"
+    return f"${amount:,.{max(2, 1 - floor(log10(amount)))}f}"

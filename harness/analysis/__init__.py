@@ -10,6 +10,7 @@ from ..suite.experiment import Experiment
 from ..support.cache import Cache
 from ..support.digests import digest, source_digest
 from ..support.versions import library_version
+from .prices import prices
 
 TASKS = ("single_label",)
 """The tasks that the analysis supports."""
@@ -63,6 +64,6 @@ def _key(experiment: Experiment, models: Models) -> str | None:
         settings.classifiers_on(experiment.name),
         {name: split.digest for name, split in dataset.splits.items()},
         {key: value for key, value in vars(dataset).items() if key != "splits"},
-        models,
+        (models, prices(models)),
         [model.candidate.entry.plugin.summary for model in models.values()],
     )

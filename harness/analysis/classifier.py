@@ -70,6 +70,7 @@ def classifier_result(
         seeds=list(candidate.seeds) if candidate.traits.random else [],
         description=facts.description,
         base_model=facts.base_model,
+        prompt=facts.prompt,
         parameters=facts.parameters,
         labels_seen=model.labels_seen,
         cost=model.cost,

@@ -18,6 +18,7 @@ from .findings import list_findings
 from .learning import learning_curve, worth_in_labels
 from .ranking import rank
 from .samples import sample
+from .savings import cascades
 from .slices.scoring import score_slices
 from .verdict import Verdict
 
@@ -58,7 +59,8 @@ def dataset_result(experiment: Experiment, models: Models) -> DatasetResult:
     tests = [grade(probe, experiment, models) for probe in experiment.probes]
     behaviour = [summarise(test, dataset) for test in tests]
     slices = score_slices(experiment, models)
-    best = standings[experiment.headline].best if experiment.headline else None
+    headline = standings.get(experiment.headline or "")
+    best = headline.best if headline else None
     diagnostics = Diagnostics(
         audit=audit,
         slices=slices,
@@ -82,6 +84,7 @@ def dataset_result(experiment: Experiment, models: Models) -> DatasetResult:
         rankings=rankings,
         samples={split: sample(experiment, split, models) for split in experiment.scored},
         diagnostics=diagnostics,
+        cascades=cascades(experiment, models, headline, exposures) if headline else [],
     )
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..contract.classifier import Explanation
-from ..contract.predicted import Codes, Predicted
+from ..contract.predicted import Codes
 from ..contract.truth import Truth
-from ..results import Answer, Explanations, Sample, SampleRow
-from ..suite.answers import Models, fits_on
+from ..results import Answer, Sample, SampleRow
+from ..suite.answers import Answers, Models, fits_on
 from ..suite.experiment import Experiment
 from ..suite.sampling import EXPLAINED_IN_TRAIN, sampling_order
 from ..wording import shorten
@@ -33,11 +33,8 @@ def sample(experiment: Experiment, split: str, models: Models) -> Sample:
         shown = min(shown, int((priority <= EXPLAINED_IN_TRAIN).sum()))
     chosen = order[np.argsort(priority, kind="stable")[:shown]]
     sizes = np.cumsum([min(len(rows.texts[row]), MAX_TEXT_CHARACTERS) for row in chosen])
-    explained = {name: models[name].explanations(split) for name in fits}
     shown_rows = np.sort(chosen[sizes <= MAX_CHARACTERS])
-    answers = {
-        name: _answers(truth, fit, shown_rows, explained[name]) for name, fit in fits.items()
-    }
+    answers = {name: _answers(truth, models[name], split, shown_rows) for name in fits}
     labels = truth.task.decode(truth.codes[shown_rows], truth.labels)
     return Sample(
         total=total,
@@ -53,12 +50,14 @@ def sample(experiment: Experiment, split: str, models: Models) -> Sample:
     )
 
 
-def _answers(truth: Truth, fit: Predicted, rows: Codes, explained: Explanations) -> list[Answer]:
-    fit = fit.take(rows)
+def _answers(truth: Truth, model: Answers, split: str, rows: Codes) -> list[Answer]:
+    fit, explained = model.splits[split][0].take(rows), model.explanations(split)
+    replies = model.replies.get(split, {})
     labels, confidence = truth.task.decode(fit.codes, truth.labels), truth.task.confidence(fit)
     return [
         Answer(
             label=labels[at],
+            reply=shorten(replies[row], MAX_TEXT_CHARACTERS) if row in replies else None,
             confidence=None if confidence is None else round(float(confidence[at]), 4),
             explanation=_shortened(explained[row]) if row in explained else None,
         )

@@ -11,6 +11,7 @@ from .cautions import Caution
 from .classifier import Scores
 from .exposure import Exposures
 from .ranking import Standing
+from .savings import cheapest_tied
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Verdict:
         return [
             self._claim(leader),
             *self._gap(),
+            *cheapest_tied(self.standing, self.models),
             *self._barred(),
             *self._unranked(),
             *self._cautions(),

@@ -84,6 +84,11 @@ class Cost(Record):
     spent: float | None = None
     """The dollars that this run itself paid, sweeps included."""
 
+    def as_metrics(self) -> dict[str, Estimate]:
+        """Those of `cost_per_1k` and `latency_p95` that are known."""
+        figures = {"cost_per_1k": self.dollars_per_1k, "latency_p95": self.latency_p95}
+        return {name: Estimate(value=value) for name, value in figures.items() if value is not None}
+
 
 class Failure(Record):
     """The error that stopped a classifier."""
@@ -106,6 +111,8 @@ class ClassifierResult(Record):
     """Empty for a deterministic model."""
     description: str = ""
     base_model: str | None = None
+    prompt: str = ""
+    """The exact prompt of a prompted model."""
     parameters: int | None = None
     labels_seen: int | None = None
     cost: Cost = Cost.model_construct()
@@ -128,5 +135,8 @@ class Answer(Record):
     """One classifier's prediction for one row."""
 
     label: str
+    """Empty where it gave no answer."""
+    reply: str | None = None
+    """Its raw reply, where that held no answer."""
     confidence: float | None = None
     explanation: Explanation | None = None

@@ -64,6 +64,28 @@ class Sample(Record):
     rows: list[SampleRow]
 
 
+class Cascade(Record):
+    """`first` answers where it is confident, and the leader answers the rest.
+
+    The confidence is chosen on dev, and the other figures are those of the headline split. Both
+    models are their first seeds.
+    """
+
+    first: str
+    then: str
+    confidence: float
+    max_loss: float
+    """How far behind the leader it was allowed to fall on dev."""
+    share: float
+    """Of the rows, those that `first` answers."""
+    score: Estimate
+    difference: Estimate
+    """Its score minus the leader's alone."""
+    dollars_per_1k: float | None
+    speed_up: float
+    """The leader's time alone, over the cascade's."""
+
+
 class DatasetResult(Record):
     """Everything measured on one dataset."""
 
@@ -86,6 +108,8 @@ class DatasetResult(Record):
     """For each scored split, the headline first."""
     samples: dict[str, Sample]
     diagnostics: Diagnostics
+    cascades: list[Cascade] = []
+    """Where the leader is costly. The one that spares it the most rows comes first."""
 
     def classifier(self, name: str) -> ClassifierResult:
         """The result of one classifier.

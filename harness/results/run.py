@@ -124,11 +124,13 @@ class Results(Record):
         return self.table(dataset, classifier).to_pandas()
 
     def metric_records(self) -> list[dict[str, Any]]:
-        """Every score, with the keys of `METRIC_COLUMNS`."""
+        """Every score and any cost, with the keys of `METRIC_COLUMNS`."""
         records = []
         for data in self.datasets:
             for model in data.classifiers:
                 whole = {split: result.scores for split, result in model.splits.items()}
+                if data.headline in whole:
+                    whole[data.headline] = whole[data.headline] | model.cost.as_metrics()
                 smaller = [(point.train_size, point.scores) for point in model.learning_curve[:-1]]
                 records += [
                     (

@@ -4,7 +4,7 @@ from harness.results import ClassifierResult, DatasetResult, Results
 from harness.wording import counted, number, series
 
 from ..document import Block, Bullets, Code, Facts, Section, Table
-from ..formatting import duration, significant_digits
+from ..formatting import ABSENT, duration, significant_digits
 from . import audit, diagnostics, scores
 from .model import calibration_sentence, decision_sections, option_text, weakest_classes
 
@@ -20,6 +20,7 @@ def card(results: Results, data: DatasetResult, model: ClassifierResult) -> list
     behaviour = diagnostics.behaviour(data, model.name)
     return [
         Section("Model", _description(model)),
+        Section("Prompt", [Code(model.prompt, "text")]),
         Section("Results", _results(results, data, model)),
         Section("Calibration", [Bullets(_calibration(data, model))]),
         Section("Recommended settings", decision_sections(model.decisions)),
@@ -44,6 +45,7 @@ def _description(model: ClassifierResult) -> list[Block]:
         ("Epoch kept", None if model.best_epoch is None else str(model.best_epoch)),
         ("Fit time", None if cost.fit_seconds is None else duration(cost.fit_seconds)),
         ("Rows per second", speed),
+        *((name, figure) for name, figure in scores.usage(model).items() if figure != ABSENT),
         ("Saved in", model.exported),
     ]
     return [model.description or model.summary, Facts(facts), *model.notes, *scores.worth(model)]

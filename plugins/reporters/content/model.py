@@ -13,7 +13,7 @@ from harness.results import (
     Shift,
     SplitScores,
 )
-from harness.wording import counted, number, percent
+from harness.wording import counted, number, percent, shorten
 
 from ..document import Cell, Row, Section, Table, quote, score_cell, tag_if
 from ..formatting import ABSENT, count, optional, predicted_label, threshold_text
@@ -61,7 +61,7 @@ def most_confident_mistakes(data: DatasetResult, split: str, model: ClassifierRe
             row.id,
             quote(row.text),
             row.label,
-            predicted_label(answer.label),
+            Cell(predicted_label(answer.label), shorten(answer.reply or "", 200)),
             optional(answer.confidence, 3),
         ]
         for row, answer in wrong[:MAX_MISTAKES]

@@ -12,13 +12,14 @@ from harness.results import (
     Results,
     SplitScores,
 )
-from harness.wording import counted, number, p_value, series
+from harness.wording import counted, dollars, number, p_value, percent, series
 
 from ..document import Block, Bullets, Cell, Row, Table, score_cell, tag_if
-from ..formatting import ABSENT, count, duration, optional, significant_digits
+from ..formatting import ABSENT, count, duration, optional, significant_digits, threshold_text
 
 LEADER, TIED, UNVERIFIED, SEEN, TUNED = "leader", "tied", "unverified", "seen", "tuned"
 MAX_COLUMNS = 11
+USAGE = ("Dollars for 1,000 rows", "Median latency", "p95 latency", "Tokens a row")
 TAG_MEANINGS = {
     TIED: "cannot be told apart from the leader",
     UNVERIFIED: "has or may have seen these rows in training, so cannot lead",
@@ -215,13 +216,52 @@ def costs(data: DatasetResult) -> Table:
             count(model.parameters),
             duration(model.cost.fit_seconds),
             significant_digits(model.cost.rows_per_second),
+            *usage(model).values(),
             ran_on(model) if model.cost.rows_per_second else ABSENT,
         ]
         for model in scored(data)
     ]
     cached = any(model.cost.cached for model in scored(data))
     note = "Cached: the timings are those of the earlier run that made the predictions."
-    return Table([*head, "Ran on"], rows, "lrrrrl", note if cached else "").without_blank_columns()
+    head += [*USAGE, "Ran on"]
+    align = "l" + "r" * (len(head) - 2) + "l"
+    return Table(head, rows, align, note if cached else "").without_blank_columns()
+
+
+def usage(model: ClassifierResult) -> dict[str, str]:
+    """What a served model's answers cost, by heading. All are dashes for any other."""
+    cost, tokens = model.cost, ABSENT
+    if cost.input_tokens is not None and cost.output_tokens is not None:
+        tokens = f"{cost.input_tokens:,.0f} in, {cost.output_tokens:,.0f} out"
+    price = ABSENT if cost.dollars_per_1k is None else dollars(cost.dollars_per_1k)
+    figures = (price, duration(cost.latency_median), duration(cost.latency_p95), tokens)
+    return dict(zip(USAGE, figures, strict=True))
+
+
+def cascades(data: DatasetResult) -> Table:
+    if not data.cascades:
+        return Table([], [])
+    rows: list[Row] = [
+        [
+            cascade.first,
+            threshold_text(cascade.confidence),
+            percent(cascade.share, 1),
+            score_cell(cascade.score, 3),
+            score_cell(cascade.difference, 3, signed=True),
+            ABSENT if cascade.dollars_per_1k is None else dollars(cascade.dollars_per_1k),
+            f"{cascade.speed_up:,.1f}x",
+        ]
+        for cascade in data.cascades
+    ]
+    leader, loss = data.cascades[0].then, data.cascades[0].max_loss
+    head = ["Answers first", "At a confidence of", "Share of rows", data.metrics[0]]
+    head += [f"Minus {leader} alone", USAGE[0], "Speed-up"]
+    note = (
+        f"The cheaper model answers where it is at least that confident, and {leader} takes the "
+        f"rest. The confidence is the lowest that loses under {loss:g} on dev; the other figures "
+        f"are on {data.headline}, for the first seeds."
+    )
+    return Table(head, rows, note=note).without_blank_columns()
 
 
 def ran_on(model: ClassifierResult) -> str:

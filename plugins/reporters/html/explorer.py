@@ -79,14 +79,23 @@ def _cells(data: DatasetResult, split: str, codes: dict[str, int]) -> list[list[
 
 
 def _row(row: SampleRow, models: list[str], codes: dict[str, int]) -> list[Any]:
-    """`[id, text, label, answers, token lists]`. Classifiers that tokenise alike share a list."""
+    """`[id, text, label, answers, token lists]`, then any raw replies by classifier.
+
+    Classifiers that tokenise alike share a list.
+    """
     tokens: dict[tuple[str, ...], int] = {}
     answers = [
         _answer(row.answers[name], codes, tokens) if name in row.answers else None
         for name in models
     ]
     shown = _printable([row.id, row.text])
-    return [*shown, codes[row.label], answers, [_printable(listed) for listed in tokens]]
+    packed = [*shown, codes[row.label], answers, [_printable(listed) for listed in tokens]]
+    replies = {models.index(n): a.reply for n, a in row.answers.items() if a.reply is not None}
+    return (
+        [*packed, {model: printable(text) for model, text in replies.items()}]
+        if replies
+        else packed
+    )
 
 
 def _answer(answer: Answer, codes: dict[str, int], tokens: dict[tuple[str, ...], int]) -> list[Any]:

@@ -106,6 +106,22 @@ def quality_against_speed(data: DatasetResult) -> Chart | None:
     return Chart("Quality against speed", *axes, series, _wide(data), direct_labels=True, note=note)
 
 
+def quality_against_cost(data: DatasetResult) -> Chart | None:
+    """Where some classifier is paid for. Those that run here cost nothing."""
+    models, note = _plotted_models(data)
+    series: list[Series] = []
+    for model in models:
+        score, price = _headline_score(data, model), model.cost.dollars_per_1k or 0.0
+        if model.cost.rows_per_second and score.value is not None:
+            series.append(_error_bars(model.name, {price: score}, len(series), line=False))
+    highest = max((point.x[0] for point in series), default=0)
+    if len(series) < 2 or not highest:
+        return None
+    x = Axis("dollars for 1,000 rows", (-0.05 * highest, 1.3 * highest))
+    y = Axis(f"{data.metrics[0]} on {data.headline}")
+    return Chart("Quality against cost", x, y, series, _wide(data), direct_labels=True, note=note)
+
+
 def label_efficiency(data: DatasetResult) -> Chart | None:
     """Learning curves, with a horizontal line for each classifier that does not train."""
     split, metric = data.headline or "", data.metrics[0]

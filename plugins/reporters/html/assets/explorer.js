@@ -11,9 +11,9 @@ async function unpack(packed) {
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   const data = await new Response(stream).json();
   for (const split of data.splits) {
-    split.rows = split.rows.map(([id, text, label, answers, tokens]) => {
+    split.rows = split.rows.map(([id, text, label, answers, tokens, replies = {}]) => {
       const wrong = answers.flatMap((answer, model) => (answer && answer[0] !== label ? [model] : []));
-      return { id, text, label, answers, tokens, wrong };
+      return { id, text, label, answers, tokens, replies, wrong };
     });
   }
   return data;
@@ -75,6 +75,10 @@ function answerButton(data, row, model, shown, choose) {
   return button;
 }
 
+function rawReply(text) {
+  return element("p", { className: "reply" }, element("span", { className: "note" }, "Its reply: "), element("bdi", {}, text || "(empty)"));
+}
+
 /** Fills a row's item with one classifier's answer; a button for each other one switches to it. */
 function fillRow(item, data, row, model) {
   const [label, confidence] = row.answers[model];
@@ -92,6 +96,7 @@ function fillRow(item, data, row, model) {
     element("dl", {}, ...facts.map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value)))),
     element("div", {},
       ...colouredText(row.text, explanation),
+      ...(model in row.replies ? [rawReply(row.replies[model])] : []),
       element("div", { className: "answers" }, ...buttons),
       ...(explanation ? [explanationDetails(data.models[model], explanation)] : [])),
   );
