@@ -1,9 +1,10 @@
 """The `harness` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 import traceback
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -46,7 +47,33 @@ def _options(
     pass
 
 
+class _Output(io.FileIO):
+    """Discards what nobody reads: typer and rich would exit with 1, as for a failed check."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def _outlive_readers() -> None:
+    """So that the exit status is the command's own after `| head`, or with a stream closed."""
+    for name, descriptor in (("stdout", 1), ("stderr", 2)):
+        stream = getattr(sys, name)
+        if stream is None:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+            os.set_inheritable(descriptor, True)
+        elif stream is getattr(sys, f"__{name}__"):
+            buffer = io.BufferedWriter(_Output(descriptor, "w", closefd=False))
+            by_line = stream.line_buffering or stream.write_through
+            setattr(
+                sys, name, io.TextIOWrapper(buffer, stream.encoding, stream.errors, None, by_line)
+            )
+
+
 def main() -> None:
+    _outlive_readers()
     try:
         app(prog_name="harness")
     except (UserError, ClassifierFailed) as error:
