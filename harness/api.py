@@ -54,6 +54,7 @@ def run(
     """
     only = [only] if isinstance(only, str) else only
     loaded = load_suite(*_expand_shorthand(suite, settings))
+    inputs = loaded.paths()
     loaded = loaded.only(only) if only else loaded
     folder = Path("reports", file_name(loaded.name)) if out is None else Path(out)
     command = "# This run was made by a call to harness.run in Python."
@@ -61,7 +62,7 @@ def run(
         typed = Path(suite).name if Path(suite).is_absolute() else str(suite)
         command = shlex.join(["harness", "run", typed, *(f"--only={name}" for name in only)])
     with open_session(cache, jobs, scheduler, progress) as session:
-        results = run_suite(loaded, folder, session, command)
+        results = run_suite(loaded, folder, session, command, inputs)
         if summary:
             show(results, loaded.reporters, results.folder or folder, session)
     return results

@@ -1,11 +1,13 @@
 """One run, from a validated suite to results on disk. Execution and analysis meet only here."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from . import analysis
-from .execution.collect import collect
-from .execution.job import Owner
+from .execution.collect import collect, fit_of, with_preprocessed
+from .execution.job import Job, Owner
 from .execution.plan import PlannedJob, Planner
 from .execution.session import Session
 from .execution.sweep import Choice, choose
@@ -17,14 +19,26 @@ from .results import Failure, MetricInfo, Results
 from .suite.answers import Answers
 from .suite.experiment import load_experiments
 from .suite.loading import Suite
-from .support.digests import files_in
 from .support.escaping import file_name
 
-Plan = dict[str, tuple[Choice, list[PlannedJob]]]
-"""By classifier. One whose sweep failed has no jobs."""
+
+@dataclass(frozen=True)
+class Plan:
+    """One classifier's work on one dataset. It has no jobs if its sweep failed."""
+
+    choice: Choice
+    fits: Sequence[PlannedJob] = ()
+    preprocessing: PlannedJob | None = None
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [item.job for item in (*self.fits, self.preprocessing) if item]
 
 
-def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Results:
+def run_suite(
+    suite: Suite, out: Path, session: Session, command: str, inputs: Sequence[Path]
+) -> Results:
+    """`inputs` are never changed: they are the files of the whole suite, whatever `--only` says."""
     check_folder(out)
     experiments = load_experiments(suite, session.traits_of)
     for experiment in experiments:
@@ -42,8 +56,7 @@ def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Result
     for planner, plan in zip(planners, plans, strict=True):
         experiment = planner.experiment
         models = {
-            name: _answers(planner, choice, planned, failures, session, exports)
-            for name, (choice, planned) in plan.items()
+            name: _answers(planner, work, failures, session, exports) for name, work in plan.items()
         }
         tables[experiment.name, None] = rows = rows_table(experiment.dataset)
         for name, model in models.items():
@@ -66,19 +79,21 @@ def run_suite(suite: Suite, out: Path, session: Session, command: str) -> Result
         datasets=datasets,
     )
     results.attach(tables)
-    publish_run(results, suite, out, session, exports)
+    publish_run(results, suite, out, session, exports, inputs)
     return results
 
 
-def _plan(planner: Planner, session: Session) -> Plan:
+def _plan(planner: Planner, session: Session) -> dict[str, Plan]:
     return {
-        name: (choice, [] if choice.failure else planner.plan(choice.candidate))
+        name: Plan(choice)
+        if choice.failure
+        else Plan(choice, planner.plan(choice.candidate), planner.preprocessing(choice.candidate))
         for name, choice in choose(planner, session).items()
     }
 
 
-def _execute(plans: list[Plan], session: Session) -> dict[Owner, Failure]:
-    jobs = [item.job for plan in plans for _, planned in plan.values() for item in planned]
+def _execute(plans: list[dict[str, Plan]], session: Session) -> dict[Owner, Failure]:
+    jobs = [job for by_name in plans for plan in by_name.values() for job in plan.jobs]
     failures = session.execute(jobs)
     session.release_workers()
     if cached := dict.fromkeys(job.owner for job in jobs if job.owner not in session.worked_for):
@@ -88,20 +103,21 @@ def _execute(plans: list[Plan], session: Session) -> dict[Owner, Failure]:
 
 def _answers(
     planner: Planner,
-    choice: Choice,
-    planned: list[PlannedJob],
+    plan: Plan,
     failures: dict[Owner, Failure],
     session: Session,
     exports: dict[str, Path],
 ) -> Answers:
     """Adds the saved model, if it is to be exported, to `exports` under its place in the run."""
+    choice, planned = plan.choice, plan.fits
     candidate, owner, place = choice.candidate, planner.owner(choice.candidate), None
     if failure := choice.failure or failures.get(owner):
         shown = Failure(**{key: planner.suite.without_folders(text) for key, text in failure})
         return Answers(candidate, trials=choice.trials, failure=shown)
     # The first seed's fit on the most rows: under cross-validation, on all of them.
     job = max((item.job for item in planned), key=lambda job: len(job.train or ()))
-    if candidate.traits.exports and files_in(saved := job.cache.path("models", job.key)):
+    if candidate.traits.exports and (saved := job.saved_model(fit_of(job))):
         place = f"{MODELS}/{file_name(planner.experiment.name)}/{file_name(owner.classifier)}"
         exports[place] = saved
-    return collect(candidate, planned, choice.trials, owner not in session.worked_for, place)
+    answers = collect(candidate, planned, choice.trials, owner not in session.worked_for, place)
+    return with_preprocessed(answers, plan.preprocessing) if plan.preprocessing else answers

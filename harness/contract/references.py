@@ -112,7 +112,7 @@ def map_paths(value: Any, change: Callable[[Path], Path]) -> Any:
         return value.model_copy(update=map_paths(dict(value), change))
     if isinstance(value, Mapping):
         return {key: map_paths(item, change) for key, item in value.items()}
-    if type(value) in (list, tuple):
+    if type(value) in (list, tuple, set, frozenset):
         return type(value)(map_paths(item, change) for item in value)
     return value
 
@@ -120,7 +120,7 @@ def map_paths(value: Any, change: Callable[[Path], Path]) -> Any:
 def _leaves(value: Any) -> Iterator[Any]:
     if isinstance(value, BaseModel | Mapping):
         value = list(dict(value).values())
-    if type(value) in (list, tuple):
+    if type(value) in (list, tuple, set, frozenset):
         for item in value:
             yield from _leaves(item)
     else:

@@ -3,7 +3,8 @@
 import os
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from ..support.cache import Cache, CacheFull, says_disk_is_full
 from ..support.errors import UserError
 from ..wording import series
 from .job import Job, Recipe
-from .keys import code_of
+from .keys import changed_sources, code_of
 from .process import thread_limits
 from .server import send
 from .shipping import below_root
@@ -36,13 +37,23 @@ class Site:
         return map_paths(value, lambda path: self.root / below_root(path))
 
     def recipe(self, recipe: Recipe) -> Recipe:
-        names = ("options", "preprocess", "plugin_files")
+        names = ("options", "preprocess", "plugin_files", "sources")
         return replace(recipe, **self.moved({name: getattr(recipe, name) for name in names}))
 
 
 def load_recipe(recipe: Recipe, site: Site | None) -> None:
     """Import the user's objects, once for all the jobs that are forked from this process."""
-    for reference in (site.recipe(recipe) if site else recipe).references:
+    recipe = site.recipe(recipe) if site else recipe
+    # Its answers are cached under the code that was planned with, so must come from that code.
+    changed = changed_sources(recipe.sources)
+    if changed and site:
+        raise UserError(
+            f"A worker has another version of {series(changed)}. Install the same on every "
+            "machine, or keep it beside the suite and list it in `depends_on`."
+        )
+    if changed:
+        raise UserError(f"{series(changed)} changed during the run. Run it again.")
+    for reference in recipe.references:
         reference.load()
 
 
@@ -51,6 +62,7 @@ def do_job(job: Job, threads: int, site: Site | None) -> bool:
     if site:
         job = replace(job, recipe=site.recipe(job.recipe), cache=site.cache)
         _require_same_code(job.recipe, site)
+    job = replace(job, cache=replace(job.cache, while_waiting=_not_timed))
     _limit_threads(threads)
     try:
         # On a cluster, the shards of a model that can be loaded are spread over the workers.
@@ -64,6 +76,13 @@ def do_job(job: Job, threads: int, site: Site | None) -> bool:
         raise
     torch = sys.modules.get("torch")
     return bool(torch and torch.cuda.is_initialized())
+
+
+@contextmanager
+def _not_timed() -> Iterator[None]:
+    send("waiting")
+    yield
+    send("working")
 
 
 def _require_same_code(recipe: Recipe, site: Site) -> None:

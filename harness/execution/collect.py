@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..suite.experiment import Candidate
 from ..support.errors import UserError
 from .job import Job
 from .plan import PlannedJob
-from .records import FitRecord, ShardRecord
+from .records import FitRecord, ShardRecord, TextsRecord
 
 Piece = tuple[Codes, ShardRecord]
 """A shard's rows within their split, and its answers."""
@@ -28,15 +29,18 @@ def collect(
 ) -> Answers:
     """The candidate's answers, from the cache entries that its jobs left."""
     pieces: dict[tuple[bool, int | None, str, int], list[Piece]] = defaultdict(list)
+    fits = []
     for item in planned:
+        fit = fit_of(item.job)
+        if item.train_size is None:
+            fits.append(_read(FitRecord, item.job, *item.job.record_entry(fit)))
         for shard, (target, span) in zip(item.job.shards, item.places, strict=True):
-            record = _read(ShardRecord, item.job, "predictions", shard.key)
+            record = _read(ShardRecord, item.job, *shard.entry(fit))
             rows = np.arange(len(target.split)) if target.rows is None else target.rows
             if record.predicted is not None:
                 place = (target.probe, item.train_size, target.name, item.job.seed)
                 pieces[place].append((rows[span], record))
     whole = [item.job for item in planned if item.train_size is None]
-    fits = [_read(FitRecord, job, "fits", job.key) for job in whole]
     by_size: dict[Any, dict[str, list[Predicted]]] = {None: {}}
     probes, first_seed, timed = {}, {}, []
     for (probe, size, name, seed), found in pieces.items():
@@ -68,11 +72,33 @@ def collect(
     )
 
 
+def with_preprocessed(answers: Answers, planned: PlannedJob) -> Answers:
+    """`planned` is from `Planner.preprocessing`."""
+    job = planned.job
+    splits: dict[str, list[str]] = defaultdict(list)
+    trained_on: list[str] = []
+    for shard, (target, _) in zip(job.shards, planned.places, strict=True):
+        texts = trained_on if target.probe else splits[target.name]
+        texts += _read(TextsRecord, job, *shard.entry(job.key)).texts
+    return replace(answers, preprocessed=dict(splits), preprocessed_trained_on=trained_on)
+
+
+def fit_of(job: Job) -> str:
+    """The one fit that all of a finished job's answers come from."""
+    if fit := job.finished_fit():
+        return fit
+    raise _emptied(job)
+
+
 def _read(record: Any, job: Job, kind: str, key: str) -> Any:
     try:
         return record.read(job.cache.path(kind, key))
     except FileNotFoundError:
-        raise UserError(f"{job.cache.root} was emptied during the run. Run it again.") from None
+        raise _emptied(job) from None
+
+
+def _emptied(job: Job) -> UserError:
+    return UserError(f"{job.cache.root} was emptied during the run. Run it again.")
 
 
 def _joined(pieces: list[Piece]) -> Predicted:

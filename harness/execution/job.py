@@ -1,7 +1,7 @@
 """A job: one fit and the predictions wanted of it. It holds all that a worker needs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -14,7 +14,10 @@ from ..contract.options import Options
 from ..contract.plugin import ClassifierPlugin, Traits
 from ..contract.references import Reference, references_in
 from ..results.classifier import Failure
-from ..support.cache import Cache
+from ..support.cache import Cache, files_of_entry
+
+SourceFile = tuple[str, str, Path | list[Path]]
+"""A module of the user's: its name, its digest, and its file or the folders to import it from."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Recipe:
     depends_on: list[Path]
     plugin_files: dict[str, Path]
     """The files of the suite's `plugins` that define it, by the names of their modules."""
+    sources: list[SourceFile]
 
     @property
     def references(self) -> list[Reference]:
@@ -72,9 +76,15 @@ class Shard:
     truth: NDArray[np.int64] | None = None
     """For choosing those rows. The classifier is shown the rows, once it has answered them."""
 
+    def entry(self, fit: str) -> tuple[str, str]:
+        """The kind and the key under which this fit's answers to it are cached."""
+        return "predictions", f"{self.key}-{fit}"
+
 
 @dataclass(frozen=True)
 class Job:
+    """Two fits under one key may differ, so each has a name, under which its answers are cached."""
+
     key: str
     owner: Owner
     recipe: Recipe
@@ -86,16 +96,43 @@ class Job:
     dev: Split | None
     shards: list[Shard]
     timeout: float | None = None
+    fit: str | None = None
+    """The saved fit to predict with, where that has been chosen."""
+    only_preprocess: bool = False
+    """No model is built: the result of a shard is its texts, preprocessed."""
 
-    def remaining(self) -> "Job | None":
-        """What the cache lacks of this job, if anything."""
-        shards = [shard for shard in self.shards if not self.cache.get("predictions", shard.key)]
-        finished = not shards and self.cache.get("fits", self.key)
-        self.cache.touch("models", self.key)
+    def fits(self) -> list[str]:
+        """Those that the cache has a record of, oldest first."""
+        names = sorted(path.name for path in self.cache.path("fits", self.key).glob("*"))
+        return [fit for fit in names if self.cache.get(*self.record_entry(fit))]
+
+    def finished_fit(self) -> str | None:
+        """A fit of which the cache holds all that this job is for."""
         exported = self.train is not None and self.recipe.traits.exports
-        if finished and (not exported or self.cache.get("models", self.key)):
-            return None
-        return replace(self, shards=shards)
+        for fit in [self.key] if self.only_preprocess else self.fits():
+            if not self.missing_shards(fit) and (not exported or self.cache.get("models", fit)):
+                self.cache.touch("models", fit)
+                return fit
+        return None
+
+    def usable_fit(self) -> str | None:
+        """A fit that can answer further shards: a saved one, or the only one of a fixed model."""
+        if self.train is None:
+            return self.fit or self.key
+        return next(filter(self.saved_model, self.fits()), None)
+
+    def saved_model(self, fit: str) -> Path | None:
+        folder = self.cache.get("models", fit)
+        return folder if folder and files_of_entry(folder) else None
+
+    def missing_shards(self, fit: str) -> list[Shard]:
+        return [shard for shard in self.shards if not self.cache.get(*shard.entry(fit))]
+
+    def record_entry(self, fit: str) -> tuple[str, str]:
+        return "fits", f"{self.key}/{fit}"
+
+    def fit_entries(self, fit: str) -> list[tuple[str, str]]:
+        return [("models", fit), self.record_entry(fit)]
 
     @property
     def steps(self) -> int:

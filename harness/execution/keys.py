@@ -2,16 +2,16 @@
 
 import os
 import sys
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..contract.dataset import Dataset
 from ..contract.plugin import ClassifierPlugin, Traits
 from ..contract.references import Reference, paths_in, references_in
-from ..support.digests import digest, source_digest
-from ..support.sources import own_sources
+from ..support.digests import digest, file_digest, source_digest
+from ..support.sources import find_module, own_sources
 from ..support.versions import library_version
+from .job import SourceFile
 
 # A worker process imports this module, and needs nothing of a suite.
 if TYPE_CHECKING:
@@ -52,13 +52,35 @@ def code_of(plugin: ClassifierPlugin, traits: Traits) -> dict[str, str | None]:
     return found | {name: built and built.partition("+")[0] for name, built in libraries.items()}
 
 
-def user_sources(plugin_files: Mapping[str, Path], options: Any) -> list[dict[str, Path]]:
-    """For each plugin file and each reference: its own source files, by module name."""
-    sources = [own_sources(file, [file.parent]) for file in plugin_files.values()]
-    return sources + [reference.sources() for reference in references_in(options)]
+def user_sources(candidate: "Candidate") -> list[SourceFile]:
+    """Its plugin files and referenced objects, with the user's modules that those import."""
+    entry = candidate.entry
+    references = references_in([candidate.options, entry.common.preprocess])
+    files = entry.plugin_files.values()
+    found = [(own_sources(file, [file.parent]), file, [file.parent]) for file in files]
+    return [
+        (name, file_digest(file), file if file == start else folders)
+        for sources, start, folders in found
+        + [(r.sources(), r.source, r.folders) for r in references]
+        for name, file in sources.items()
+    ]
 
 
-def classifier_key(candidate: "Candidate", dataset: Dataset, registry: "Registry") -> str | None:
+def changed_sources(sources: list[SourceFile]) -> list[str]:
+    """The modules for which this process would import other code."""
+    changed = []
+    for name, expected, place in sources:
+        spec = None if isinstance(place, Path) else find_module(name, place)
+        file = spec.origin if spec and spec.has_location else place
+        # One that is absent fails where it is imported, if it ever is.
+        if isinstance(file, str | Path) and file_digest(Path(file)) != expected:
+            changed.append(name)
+    return list(dict.fromkeys(changed))
+
+
+def classifier_key(
+    candidate: "Candidate", own: list[SourceFile], dataset: Dataset, registry: "Registry"
+) -> str | None:
     """All but the seed and the rows. None where it runs code whose files are not declared."""
     plugin, common, traits = candidate.entry.plugin, candidate.entry.common, candidate.traits
     sources = registry.sources("classifiers", plugin.name)
@@ -72,6 +94,6 @@ def classifier_key(candidate: "Candidate", dataset: Dataset, registry: "Registry
     return digest(
         (code_of(plugin, traits), list(map(source_digest, sources))),
         (traits.fingerprint, candidate.options, common.preprocess, common.depends_on, places),
-        user_sources(candidate.entry.plugin_files, [candidate.options, common.preprocess]),
+        [(name, content) for name, content, _ in own],
         (dataset.labels, dataset.positive, dataset.task.name, candidate.aliases),
     )

@@ -11,6 +11,7 @@ from ..suite.experiment import load_experiments
 from ..suite.loading import Suite
 from ..support.errors import ClassifierFailed, UserError, require_known
 from .collect import collect
+from .job import Job
 from .plan import Planner, Target
 from .session import Session
 from .sweep import choose
@@ -67,8 +68,16 @@ def label_texts(
             raise ClassifierFailed(f"{classifier} failed: {failure.message}\n{failure.traceback}")
         answers = collect(choice.candidate, [planned])
     finally:
-        # The model is worth keeping; answers about the user's passing text are not.
-        for shard in shards:
-            shutil.rmtree(planned.job.cache.path("predictions", shard.key), ignore_errors=True)
+        _discard(planned.job)
     predicted = answers.splits[NEW][0]
     return Labelled(texts, experiment.dataset, predicted, answers.explanations(NEW))
+
+
+def _discard(job: Job) -> None:
+    """Answers about passing text are not worth keeping, nor is an unsaved fit made for them."""
+    for fit in job.fits():
+        entries = [shard.entry(fit) for shard in job.shards]
+        if job.train and not job.missing_shards(fit) and not job.saved_model(fit):
+            entries += job.fit_entries(fit)
+        for entry in entries:
+            shutil.rmtree(job.cache.path(*entry), ignore_errors=True)

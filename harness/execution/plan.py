@@ -2,13 +2,14 @@
 
 import math
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..contract.dataset import Split
+from ..contract.references import references_in
 from ..splitting import hold_out, nested_subsets
 from ..suite.datasets import DEV_SHARE
 from ..suite.experiment import Candidate, Experiment
@@ -17,8 +18,8 @@ from ..suite.sampling import EXPLAINED, EXPLAINED_CHARACTERS, EXPLAINED_IN_TRAIN
 from ..support.cache import Cache
 from ..support.digests import digest
 from ..support.errors import UserError
-from .job import Job, Owner, Recipe, Shard
-from .keys import classifier_key
+from .job import Job, Owner, Recipe, Shard, SourceFile
+from .keys import classifier_key, user_sources
 
 SHARD_ROWS = 100_000
 COSTLY_SHARD_ROWS = 2_048
@@ -36,6 +37,7 @@ class Target:
     """For a fold: where its rows are in the whole split."""
     truth: Rows | None = None
     probe: bool = False
+    """Its texts are not rows of the dataset."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Planner:
     suite: Suite
     cache: Cache | None
     scratch: Cache
-    _keys: dict[int, tuple[str, bool]] = field(default_factory=dict)
+    _keys: dict[int, tuple[str, bool, list[SourceFile]]] = field(default_factory=dict)
     _rounds: dict[bool, list[Round]] = field(default_factory=dict)
 
     def check(self) -> None:
@@ -100,6 +102,20 @@ class Planner:
         """One fit on all the training rows."""
         whole, owner = self._whole(candidate.traits.uses_dev), self.owner(candidate, trial)
         return self._job(candidate, owner, seed, whole.train, whole.dev, targets)
+
+    def preprocessing(self, candidate: Candidate) -> PlannedJob | None:
+        """Where a step is the user's own: a job that preprocesses every text, for the audit."""
+        if not references_in(candidate.entry.common.preprocess):
+            return None
+        targets = [Target(name, split) for name, split in self.experiment.dataset.splits.items()]
+        targets.append(Target("trained_on", Split(list(candidate.trained_on or ())), probe=True))
+        job = self._job(candidate, self.owner(candidate), 0, None, None, []).job
+        key, places = digest(job.key, "preprocessing"), _places(targets, SHARD_ROWS)
+        texts = [(target.name, target.split.texts[span]) for target, span in places]
+        shards = [Shard(digest(part), name, part) for name, part in texts]
+        recipe = replace(job.recipe, traits=replace(candidate.traits, costly=False, gpu=False))
+        job = replace(job, key=key, recipe=recipe, shards=shards, only_preprocess=True)
+        return PlannedJob(job, None, places)
 
     def owner(self, candidate: Candidate, trial: int | None = None) -> Owner:
         dataset = self.experiment.name if len(self.suite.datasets) > 1 else None
@@ -142,9 +158,10 @@ class Planner:
             rounds = [whole]
             if folds is not None:
                 rounds = [self._fold(folds, fold, uses_dev) for fold in np.unique(folds)]
+            sizes = self._train_sizes(min(len(round_.train or ()) for round_ in rounds))
             for round_ in rounds:
                 assert round_.train is not None
-                round_.subsets = self._subsets(round_.train)
+                round_.subsets = self._subsets(round_.train, sizes)
             if folds is not None and (others := [t for t in whole.targets if t.name != "test"]):
                 rounds.append(Round(whole.train, whole.dev, others))
             self._rounds[uses_dev] = rounds
@@ -160,15 +177,18 @@ class Planner:
         target = Target("test", pool.take(rows), rows, self.experiment.truths["test"].codes[rows])
         return self._round(rest, uses_dev, [target] if "test" in self.experiment.splits else [])
 
-    def _subsets(self, train: Split) -> dict[int, Split]:
+    def _train_sizes(self, rows: int) -> list[int]:
+        """Those below `rows`, the least that a fold trains on: every fold must have each size."""
         sizes = sorted(self.experiment.settings.train_sizes or [])
-        if sizes and sizes[-1] > len(train):
+        if sizes and sizes[-1] > rows:
             raise UserError(
-                f"train_sizes: {sizes[-1]:,} is more than the {len(train):,} rows that "
+                f"train_sizes: {sizes[-1]:,} is more than the {rows:,} rows that "
                 f"{self.experiment.name} has to train on. List smaller sizes; all rows are always "
                 "run."
             )
-        sizes = [size for size in sizes if size < len(train)]
+        return [size for size in sizes if size < rows]
+
+    def _subsets(self, train: Split, sizes: list[int]) -> dict[int, Split]:
         rows = nested_subsets(train, sizes, 0, self.experiment.dataset.task) if sizes else {}
         subsets = {size: train.take(rows[size]) for size in sizes}
         for size, subset in subsets.items():
@@ -176,12 +196,13 @@ class Planner:
                 raise UserError(f"train_sizes: {size} rows hold only one class. Take more.")
         return subsets
 
-    def _key(self, candidate: Candidate) -> tuple[str, bool]:
-        """Its key, and whether that outlasts the run."""
+    def _key(self, candidate: Candidate) -> tuple[str, bool, list[SourceFile]]:
+        """Its key, whether that outlasts the run, and the user's modules that it covers."""
         if id(candidate) not in self._keys:
             dataset, registry = self.experiment.dataset, self.suite.registry
-            lasting = self.cache and classifier_key(candidate, dataset, registry)
-            self._keys[id(candidate)] = lasting or uuid.uuid4().hex, bool(lasting)
+            sources = user_sources(candidate)
+            lasting = self.cache and classifier_key(candidate, sources, dataset, registry)
+            self._keys[id(candidate)] = lasting or uuid.uuid4().hex, bool(lasting), sources
         return self._keys[id(candidate)]
 
     def _job(
@@ -198,7 +219,7 @@ class Planner:
         traits, common, dataset = candidate.traits, candidate.entry.common, self.experiment.dataset
         train = train if traits.trains else None
         dev = dev if traits.trains and traits.uses_dev else None
-        known_as, keep = self._key(candidate)
+        known_as, keep, sources = self._key(candidate)
         key = digest(known_as, seed, train and train.digest, dev and dev.digest)
         recipe = Recipe(
             candidate.entry.plugin,
@@ -210,13 +231,9 @@ class Planner:
             common.preprocess,
             common.depends_on or [],
             candidate.entry.plugin_files,
+            sources,
         )
-        step = COSTLY_SHARD_ROWS if traits.costly else SHARD_ROWS
-        places = [
-            (target, slice(start, start + step))
-            for target in targets
-            for start in range(0, len(target.split), step)
-        ]
+        places = _places(targets, COSTLY_SHARD_ROWS if traits.costly else SHARD_ROWS)
         if traits.stored:
             places = [(target, slice(0, len(target.split))) for target in targets]
         shards = [self._shard(key, recipe, target, span, explain) for target, span in places]
@@ -244,3 +261,11 @@ class Planner:
         return {
             name: sampling_order(len(truth.codes)) for name, truth in self.experiment.truths.items()
         }
+
+
+def _places(targets: list[Target], rows: int) -> list[tuple[Target, slice]]:
+    return [
+        (target, slice(start, start + rows))
+        for target in targets
+        for start in range(0, len(target.split), rows)
+    ]

@@ -1,5 +1,6 @@
 """What a fit and a shard leave in the cache. No pickle: JSON and plain arrays."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,3 +61,17 @@ class ShardRecord:
         )
         truncated, seconds = np.load(folder / "counts.npy").tolist()
         return cls(predicted, int(truncated), seconds, (folder / "explanations.json").read_bytes())
+
+
+@dataclass(frozen=True)
+class TextsRecord:
+    """A shard's texts, preprocessed."""
+
+    texts: list[str]
+
+    def write(self, folder: Path) -> None:
+        (folder / "texts.json").write_text(json.dumps(self.texts), encoding="ascii")
+
+    @classmethod
+    def read(cls, folder: Path) -> "TextsRecord":
+        return cls(json.loads((folder / "texts.json").read_bytes()))

@@ -49,7 +49,7 @@ class Session:
 
     def execute(self, jobs: Sequence[Job]) -> dict[Owner, Failure]:
         """Do what the cache lacks of these jobs, and return the failures by owner."""
-        remaining = [rest for job in jobs if (rest := job.remaining())]
+        remaining = [job for job in jobs if not job.finished_fit()]
         if not remaining:
             return {}
         self.worked_for.update(job.owner for job in remaining)
@@ -73,7 +73,7 @@ class Session:
             from .cluster import ClusterExecutor
         except ModuleNotFoundError:
             raise UserError("A scheduler needs Dask: install harness's `dask` extra.") from None
-        self._cluster = self._cluster or ClusterExecutor(str(self.scheduler))
+        self._cluster = self._cluster or ClusterExecutor(str(self.scheduler), self.scratch.root)
         return self._cluster
 
     def release_workers(self) -> None:

@@ -2,7 +2,9 @@
 
 import shutil
 import time
+import uuid
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -16,10 +18,11 @@ from ..contract.labels import as_output
 from ..contract.predicted import Predicted
 from ..contract.preprocessing import preprocess
 from ..results.classifier import EXPLANATIONS, Explanations
-from ..support.digests import digest, files_in
+from ..support.cache import files_of_entry
+from ..support.digests import digest
 from ..support.errors import UserError
 from .job import Job, Shard
-from .records import FitRecord, ShardRecord
+from .records import FitRecord, ShardRecord, TextsRecord
 from .seeding import seed_generators
 from .user_code import as_imported_here
 from .weights import notable_weights
@@ -29,8 +32,15 @@ Model = Classifier[Any]
 
 
 def execute(job: Job, threads: int, send: Callable[..., None], stop_when_saved: bool) -> None:
-    """With `stop_when_saved`, the shards of a model that can be loaded elsewhere are left."""
-    recipe, say, advance = job.recipe, partial(send, "say"), partial(send, "advance")
+    """With `stop_when_saved`, the shards of a model that can be loaded elsewhere are left.
+
+    After each step, `send` is given "advance" and the cache entries that hold its result.
+    """
+    recipe, say = job.recipe, partial(send, "say")
+    if job.only_preprocess:
+        send("advance", [])
+        _do_shards(job, job.key, send, lambda shard: TextsRecord(_preprocessed(shard, job)))
+        return
     context = Context(
         recipe.labels.corpus,
         recipe.positive,
@@ -43,19 +53,27 @@ def execute(job: Job, threads: int, send: Callable[..., None], stop_when_saved: 
     )
     seed_generators(job.seed)
     model = as_imported_here(recipe.plugin).build(recipe.options, context)
-    # Of two runs that want one fit, the second waits and then loads it.
-    with job.cache.lock(job.key):
-        saved = _load_or_fit(model, job, context)
-    advance()
-    if saved and stop_when_saved:
-        return
+    with ExitStack() as locked:
+        # Of two runs that want one fit, the second waits and then uses it.
+        locked.enter_context(job.cache.lock(job.key))
+        fit, reusable = _load_or_fit(model, job, context)
+        send("advance", [job.record_entry(fit)] if job.fit else job.fit_entries(fit))
+        if reusable:
+            locked.close()
+        if not (reusable and stop_when_saved):
+            _do_shards(job, fit, send, lambda shard: _answer(model, job, shard, context))
+
+
+def _do_shards(
+    job: Job, fit: str, send: Callable[..., None], do: Callable[[Shard], ShardRecord | TextsRecord]
+) -> None:
     for shard in job.shards:
-        if not job.cache.get("predictions", shard.key):
-            say(f"predicting {shard.split}")
-            record = _answer(model, job, shard, context)
-            with job.cache.put("predictions", shard.key) as folder:
+        if not job.cache.get(*shard.entry(fit)):
+            send("say", f"{'preprocessing' if job.only_preprocess else 'predicting'} {shard.split}")
+            record = do(shard)
+            with job.cache.put(*shard.entry(fit)) as folder:
                 record.write(folder)
-        advance()
+        send("advance", [shard.entry(fit)])
 
 
 def _timed(context: Context, work: Callable[[], T]) -> tuple[T, float]:
@@ -64,35 +82,41 @@ def _timed(context: Context, work: Callable[[], T]) -> tuple[T, float]:
     return result, time.perf_counter() + context.seconds_saved - started
 
 
-def _load_or_fit(model: Model, job: Job, context: Context) -> bool:
-    """Returns whether the cache now holds the fitted model."""
-    cache, recorded = job.cache, job.cache.get("fits", job.key)
-    if recorded and (folder := cache.get("models", job.key)) and files_in(folder):
-        model.load(folder)
-        return True
-    seconds, saved = 0.0, False
-    if job.train is not None:
-        assert context.workspace is not None
-        context.workspace.mkdir(parents=True, exist_ok=True)
-        context.progress("fitting")
-        train, dev = _prepared(job.train, job), job.dev and _prepared(job.dev, job)
-        seed_generators(job.seed)
-        _, seconds = _timed(context, lambda: model.fit(train, dev, job.seed))
-        with cache.put("models", job.key) as folder:
-            model.save(folder)
-            saved = bool(files_in(folder))
-    if not recorded:
-        record = FitRecord(
-            facts=model.facts(),
-            labels=[str(label) for label in model.labels],
-            weights=notable_weights(model.weights(), model.labels, context.positive),
-            seconds=seconds,
-            threads=context.threads,
-        )
-        with cache.put("fits", job.key) as folder:
-            record.write(folder)
-    shutil.rmtree(cache.path("unfinished", job.key), ignore_errors=True)
-    return saved
+def _load_or_fit(model: Model, job: Job, context: Context) -> tuple[str, bool]:
+    """Returns the fit's name, and whether another process could answer further shards with it."""
+    if fit := job.usable_fit():
+        if fit != job.key:
+            model.load(job.cache.path("models", fit))
+        elif fit not in job.fits():
+            _record(model, job, fit, context, 0.0)
+        return fit, True
+    if fit := job.finished_fit():
+        return fit, False
+    assert job.train is not None and context.workspace is not None
+    context.workspace.mkdir(parents=True, exist_ok=True)
+    context.progress("fitting")
+    seed_generators(job.seed)
+    train, dev = _prepared(job.train, job), job.dev and _prepared(job.dev, job)
+    _, seconds = _timed(context, lambda: model.fit(train, dev, job.seed))
+    fit = f"{time.time_ns():x}{uuid.uuid4().hex[:16]}"
+    with job.cache.put("models", fit) as folder:
+        model.save(folder)
+        saved = bool(files_of_entry(folder))
+    _record(model, job, fit, context, seconds)
+    shutil.rmtree(context.workspace, ignore_errors=True)
+    return fit, saved
+
+
+def _record(model: Model, job: Job, fit: str, context: Context, seconds: float) -> None:
+    record = FitRecord(
+        facts=model.facts(),
+        labels=[str(label) for label in model.labels],
+        weights=notable_weights(model.weights(), model.labels, context.positive),
+        seconds=seconds,
+        threads=context.threads,
+    )
+    with job.cache.put(*job.record_entry(fit)) as folder:
+        record.write(folder)
 
 
 def _prepared(split: Split, job: Job) -> Split:
@@ -100,10 +124,14 @@ def _prepared(split: Split, job: Job) -> Split:
     return replace(split, texts=preprocess(split.texts, job.recipe.preprocess), columns={})
 
 
-def _answer(model: Model, job: Job, shard: Shard, context: Context) -> ShardRecord:
-    # By its texts, so that its draws are its own whichever shards came before it.
+def _preprocessed(shard: Shard, job: Job) -> list[str]:
+    # Seeded by its texts, so that its draws are its own whichever shards came before it.
     seed_generators(int(digest(job.seed, shard.texts)[:8], 16))
-    texts = preprocess(shard.texts, job.recipe.preprocess)
+    return preprocess(shard.texts, job.recipe.preprocess)
+
+
+def _answer(model: Model, job: Job, shard: Shard, context: Context) -> ShardRecord:
+    texts = _preprocessed(shard, job)
     answer: Any
     if shard.ids is not None:
         answer, seconds = model.lookup(shard.split, shard.ids), 0.0

@@ -69,7 +69,7 @@ class Worker:
         report: Callable[[str, Any], None],
         site: Site | None = None,
     ) -> Failure | None:
-        """`report` is given ("say", a message), and ("advance", None) after each step."""
+        """`report` is given ("say", a message), and ("advance", its cache entries) after a step."""
 
         def relay(kind: str, value: Any) -> None:
             if kind == "disk full":

@@ -8,8 +8,9 @@ from pathlib import Path
 from ..contract.plugin import Destination, Reporter
 from ..execution.session import Session
 from ..results import Results, RunComparison
-from ..results.storage import FAILED, RESULTS_FILE, save
+from ..results.storage import FAILED, RESULTS_FILE, save, stored_file
 from ..suite.loading import Suite
+from ..support.cache import MANIFEST
 from ..support.errors import UserError
 from .publishing import staged, withdraw
 
@@ -18,29 +19,32 @@ Writers = dict[str, Callable[[Destination], None]]
 
 
 def publish_run(
-    results: Results, suite: Suite, out: Path, session: Session, models: Mapping[str, Path]
+    results: Results,
+    suite: Suite,
+    out: Path,
+    session: Session,
+    models: Mapping[str, Path],
+    inputs: Sequence[Path],
 ) -> None:
     """A run in which a reporter fails, or every classifier does, leaves an earlier one whole."""
-    note, earlier = session.progress.note, (out / RESULTS_FILE).exists()
+    note, earlier = session.progress.note, stored_file(out, RESULTS_FILE).exists()
     if earlier and all(model.failure for data in results.datasets for model in data.classifiers):
         note("Every classifier failed, so the earlier report is left as it is.")
         out = out / FAILED
-    inputs = suite.paths()
 
     def spared(name: str) -> bool:
-        """A checkpoint that none replaces, and what the suite reads."""
-        unreplaced = Path(name).parts[0] == MODELS and "/".join(Path(name).parts[:3]) not in models
-        return unreplaced or any((out / name).resolve().is_relative_to(p) for p in inputs)
+        """A checkpoint that none replaces."""
+        return Path(name).parts[0] == MODELS and "/".join(Path(name).parts[:3]) not in models
 
     with staged(out, note, spared, inputs) as staging:
         save(results, staging)
         for place, folder in models.items():
-            shutil.copytree(folder, staging / place, ignore=shutil.ignore_patterns(".*"))
+            shutil.copytree(folder, staging / place, ignore=shutil.ignore_patterns(MANIFEST))
         problems = _write(_writers(results, suite.reporters, prints=False), staging, session)
         if earlier:
             _raise(problems, f"{out} is left as it was, and finished jobs are in the cache.")
     results.attach(folder=out)
-    withdraw(out / FAILED, note)
+    withdraw(out / FAILED, note, inputs)
     _raise(problems, f"The other results are in {out}.")
 
 

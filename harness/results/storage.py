@@ -16,7 +16,11 @@ from . import FORMAT, Results
 RESULTS_FILE = "results.json"
 FAILED = "failed"
 """Where a run in which every classifier failed goes, within an earlier run's folder."""
+INCOMING = ".harness-incoming"
+"""Within a run's folder: the files of a finished run that have yet to be moved into place."""
 STAMP = b"harness.results"
+# pydantic's errors for a field, or a choice of values, that a later version added.
+_UNKNOWN = ("extra_forbidden", "unexpected_keyword_argument", "literal_error", "enum")
 
 
 def _table_files(results: Results) -> Iterator[tuple[str, str | None, Path]]:
@@ -42,13 +46,19 @@ def save(results: Results, folder: Path) -> None:
     (folder / RESULTS_FILE).write_text(results.model_dump_json(), encoding="utf-8")
 
 
+def stored_file(folder: Path, name: str | Path) -> Path:
+    """Where a file of the latest run is, even if that was killed as its files moved in."""
+    incoming = folder / INCOMING / name
+    return incoming if incoming.exists() else folder / name
+
+
 def load(folder: Path) -> Results:
     folder = folder.parent if folder.name == RESULTS_FILE else folder
-    results = _read_record(folder / RESULTS_FILE)
+    results = _read_record(stored_file(folder, RESULTS_FILE))
     tables = {}
     for dataset, classifier, file in _table_files(results):
         try:
-            table = pq.ParquetFile(folder / file).read()
+            table = pq.ParquetFile(stored_file(folder, file)).read()
         except (OSError, pa.ArrowException) as error:
             raise UserError(f"{folder / file} is missing or damaged: {error}") from None
         if (table.schema.metadata or {}).get(STAMP) != _stamp(results):
@@ -66,13 +76,14 @@ def _read_record(file: Path) -> Results:
         version = json.loads(content)["format"]
     except (ValueError, KeyError, TypeError):
         raise UserError(f"{file} is damaged, or was not written by harness.") from None
+    newer = f"{file} is from a newer version of harness than this one. Upgrade harness to open it."
     if version != FORMAT:
-        raise UserError(
-            f"{file} is in format {version!r}; this harness reads {FORMAT}. Upgrade it."
-        )
+        raise UserError(f"{newer} It is in format {version!r}, and this version reads {FORMAT}.")
     try:
         return Results.model_validate_json(content)
     except ValidationError as error:
-        first = error.errors()[0]
+        first = next((e for e in error.errors() if e["type"] in _UNKNOWN), error.errors()[0])
         place = ".".join(map(str, first["loc"]))
+        if first["type"] in _UNKNOWN:
+            raise UserError(f"{newer} This version does not know its {place}.") from None
         raise UserError(f"{file} is damaged at {place}: {first['msg']}.") from None

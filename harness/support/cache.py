@@ -7,14 +7,14 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
-from .digests import file_digest, files_in
+from .digests import all_files_in, file_digest
 
 MANIFEST = ".files.json"
 # The only folders that are ours, should `HARNESS_CACHE_DIR` name a folder that holds more.
@@ -49,6 +49,8 @@ class Entry:
 @dataclass(frozen=True)
 class Cache:
     root: Path
+    while_waiting: Callable[[], AbstractContextManager[None]] = nullcontext
+    """Entered for as long as another process holds a lock that this one wants."""
 
     def path(self, kind: str, key: str) -> Path:
         return self.root / "entries" / kind / key
@@ -66,9 +68,9 @@ class Cache:
         return folder
 
     def touch(self, kind: str, key: str) -> None:
-        """Marks an entry as in use, so that it is not pruned."""
+        """Marks an entry as in use, so that it is not pruned. `a/b` is pruned with all of `a`."""
         with suppress(OSError):
-            os.utime(self.path(kind, key))
+            os.utime(self.path(kind, key.partition("/")[0]))
 
     @contextmanager
     def put(self, kind: str, key: str) -> Iterator[Path]:
@@ -93,10 +95,18 @@ class Cache:
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
-    def lock(self, key: str) -> FileLock:
+    @contextmanager
+    def lock(self, key: str) -> Iterator[None]:
         """A lock among processes, which dies with its holder."""
         (self.root / "locks").mkdir(parents=True, exist_ok=True)
-        return FileLock(self.root / "locks" / key)
+        lock = FileLock(self.root / "locks" / key)
+        try:
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            with self.while_waiting():
+                held = lock.acquire()
+        with held:
+            yield
 
     def remember(self, kind: str, key: str, compute: Callable[[], bytes]) -> bytes:
         if folder := self.get(kind, key):
@@ -111,7 +121,7 @@ class Cache:
             Entry(
                 kind,
                 path,
-                sum(file.stat().st_size for file in files_in(path)),
+                sum(file.stat().st_size for file in all_files_in(path)),
                 (time.time() - path.stat().st_mtime) / 86400,
             )
             for kind in KINDS
@@ -126,5 +136,10 @@ class Cache:
         return stale
 
 
+def files_of_entry(folder: Path) -> list[Path]:
+    return [file for file in all_files_in(folder) if file != folder / MANIFEST]
+
+
 def _manifest(folder: Path) -> dict[str, str]:
-    return {file.relative_to(folder).as_posix(): file_digest(file) for file in files_in(folder)}
+    files = files_of_entry(folder)
+    return {file.relative_to(folder).as_posix(): file_digest(file) for file in files}

@@ -3,9 +3,10 @@
 import ast
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,9 @@ def _chunks(value: Any) -> Iterator[bytes]:
     elif isinstance(value, Mapping):
         yield b"mapping"
         yield from _chunks(list(value.items()))
+    elif isinstance(value, set | frozenset):
+        yield b"set"
+        yield from _chunks(sorted(map(digest, value)))
     elif isinstance(value, list | tuple | np.ndarray):
         yield from _sequence_chunks(value)
     else:
@@ -69,12 +73,28 @@ def _describe(value: Any) -> Any:
 
 def files_in(folder: Path) -> list[Path]:
     """Every file below `folder`, through links too, less hidden ones and bytecode."""
+    return _walk(folder, lambda path: path.name.startswith("."))
+
+
+def all_files_in(folder: Path) -> list[Path]:
+    """As `files_in`, with hidden files too, but for the folders that tools keep for themselves."""
+    return _walk(folder, _belongs_to_a_tool)
+
+
+def _belongs_to_a_tool(path: Path) -> bool:
+    """A hidden repository, virtual environment or cache (https://bford.info/cachedir)."""
+    marks = ("pyvenv.cfg", "CACHEDIR.TAG")
+    hidden = path.name.startswith(".")
+    return path.name == ".git" or (hidden and any((path / mark).exists() for mark in marks))
+
+
+def _walk(folder: Path, skipped: Callable[[Path], bool]) -> list[Path]:
     files: list[Path] = []
-    for path in sorted(folder.glob("[!.]*")):
+    for path in filterfalse(skipped, sorted(folder.glob("*"))):
         if path.is_file():
             files.append(path)
         elif path.name != "__pycache__" and not _leads_back(path):
-            files += files_in(path)
+            files += _walk(path, skipped)
     return files
 
 
@@ -84,7 +104,7 @@ def _leads_back(path: Path) -> bool:
 
 def _path_digest(path: Path) -> str:
     if path.is_dir():
-        return digest({file.relative_to(path).as_posix(): file for file in files_in(path)})
+        return digest({file.relative_to(path).as_posix(): file for file in all_files_in(path)})
     return file_digest(path)
 
 

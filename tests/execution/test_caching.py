@@ -81,7 +81,9 @@ def test_code_that_declares_nothing_is_cached_only_with_depends_on(project):
 
 def test_damaged_entries_are_computed_again(project):
     expected = project.run({"toy": project.toy()})
-    for file in (project.folder / ".cache/entries").glob("*/*/[!.]*"):
+    for file in (project.folder / ".cache/entries").rglob("[!.]*"):
+        if file.is_dir():
+            continue
         content = bytearray(file.read_bytes())
         content[-1] ^= 1
         file.write_bytes(content)
@@ -174,3 +176,39 @@ def test_an_unchanged_run_of_torch_models_imports_no_torch(project):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "numpy" in imported
     assert not imported & {"torch", "transformers", "sklearn", "matplotlib"}
+
+
+@pytest.mark.parametrize(
+    ("file", "counts"),
+    [(".env", True), (".config/cue", True), (".git/HEAD", False), (".venv/pyvenv.cfg", False)],
+)
+def test_a_folders_digest_covers_hidden_files_but_not_those_of_tools(tmp_path, file, counts):
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    digests = set()
+    for content in ("1", "2"):
+        (tmp_path / file).write_text(content)
+        digests.add(harness.digest(tmp_path))
+    assert len(digests) == (2 if counts else 1)
+
+
+def test_a_hidden_file_edited_in_a_depends_on_folder_is_another_model(project):
+    (project.folder / "kit").mkdir()
+    (project.folder / "m.py").write_text(
+        "def f(texts): return [open('kit/.a').read()] * len(texts)"
+    )
+    for label in ("good", "bad"):
+        (project.folder / "kit/.a").write_text(label)
+        results = project.run(
+            {"m": {"plugin": "python", "object": "m.py:f", "depends_on": ["kit"]}}
+        )
+        assert set(results.predictions("m").prediction) == {label}
+
+
+def test_code_edited_during_a_run_does_not_answer_under_the_old_key(project):
+    (project.folder / "b.py").write_text("def f(texts): return ['good'] * len(texts)\n")
+    (project.folder / "a.py").write_text(
+        "def f(texts):\n    open('b.py', 'a').write('#')\n    return ['bad'] * len(texts)"
+    )
+    tables = {name: {"plugin": "python", "object": f"{name}.py:f"} for name in "ab"}
+    failure = project.run(tables, {"jobs": 1}).dataset().classifier("b").failure
+    assert failure.message == "b.py changed during the run. Run it again."

@@ -5,16 +5,32 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 from distributed import Client
 
 import harness
-from tests.helpers.projects import TOYS, generated_rows, logged, wait_for
+from tests.helpers.projects import TOYS, command, generated_rows, logged, spy_on_answers, wait_for
 
+ANSWERING = "def f(texts): return [ANSWER] * len(texts)"
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+UNSAVED = """
+import random
+clean = str.upper
+
+class Model:
+    def fit(self, texts, labels):
+        self.share = random.SystemRandom().random()
+
+    def predict(self, texts):
+        return [{"good": self.share, "bad": 1 - self.share}] * len(texts)
+
+model = Model()
+"""
 WHERE = """
 import os, pathlib, harness
 from helper import ANSWER
@@ -33,9 +49,10 @@ def harness_classifiers():
 """
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cluster")
+@contextmanager
+def running_cluster(folder):
+    """Its workers have a module `installed` of their own."""
+    (folder / "installed.py").write_text("ANSWER = 'bad'\n" + ANSWERING)
     dask, file = [sys.executable, "-m", "dask"], folder / "scheduler.json"
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     options = [*loopback, "--scheduler-file", file]
@@ -50,11 +67,17 @@ def cluster(tmp_path_factory):
         address = json.loads(file.read_text())["address"]
         with Client(address) as client:
             client.wait_for_workers(2, timeout=120)
-        yield SimpleNamespace(address=address, scheduler=processes[0], second=processes[-1])
+        yield SimpleNamespace(address=address, scheduler=processes[0], workers=processes[1:])
     finally:
         for process in processes:
             process.kill()
             process.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with running_cluster(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
 
 
 def assert_same(first, second, names):
@@ -109,30 +132,85 @@ def test_a_worker_with_other_code_is_not_trusted(project, cluster, monkeypatch):
     assert "another version of numpy" in results.dataset().classifier("rule").failure.message
 
 
-def test_a_worker_killed_midway_changes_nothing(project, cluster):
+@pytest.mark.parametrize("source", ["installed:f", "wrapper.py:f"])
+def test_a_worker_with_another_version_of_the_users_module_is_not_trusted(
+    project, cluster, monkeypatch, tmp_path_factory, source
+):
+    elsewhere = tmp_path_factory.mktemp("site")
+    monkeypatch.syspath_prepend(elsewhere)
+    (elsewhere / "installed.py").write_text("ANSWER = 'good'\n" + ANSWERING)
+    (project.folder / "wrapper.py").write_text("from installed import f")
+    tables = {"m": {"plugin": "python", "object": source, "depends_on": []}}
+    failure = project.run(tables, {"scheduler": cluster.address}).dataset().classifier("m").failure
+    assert failure.message.startswith("A worker has another version of installed.")
+    assert set(project.run(tables).predictions("m").prediction) == {"good"}
+
+
+def test_unsaved_fits_and_preprocessed_texts_come_back(project, cluster, monkeypatch):
+    answers = spy_on_answers(monkeypatch)
+    (project.folder / "mine.py").write_text(UNSAVED)
+    table = {"plugin": "python", "object": "mine.py:model", "fit": True, "depends_on": []}
+    tables = {"m": table | {"preprocess": ["mine.py:clean"]}}
+    for splits in (["test"], ["dev", "test"]):
+        results = project.run(tables, {"scheduler": cluster.address}, splits=splits)
+        assert results.predictions("m").p_good.nunique() == 1
+    assert answers["m"].preprocessed["train"] == [t.upper() for t, _ in generated_rows(300, 0)]
+
+
+def test_a_big_file_never_fills_a_dask_workers_memory(project, cluster):
+    def peak_bytes():
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if psutil.MACOS else 1024)
+
+    size = 200 << 20
+    with (project.folder / "weights").open("wb") as file:
+        file.truncate(size)
+    (project.folder / "m.py").write_text(
+        "import pathlib\nsize = pathlib.Path(__file__).with_name('weights').stat().st_size\n"
+        f"ANSWER = 'good' if size == {size} else 'bad'\n{ANSWERING}"
+    )
+    tables = {"m": {"plugin": "python", "object": "m.py:f", "depends_on": ["weights"]}}
+    with Client(cluster.address) as client:
+        before = client.run(peak_bytes)
+        results = project.run(tables, {"scheduler": cluster.address}, splits=["test"])
+        after = client.run(peak_bytes)
+    assert set(results.predictions("m").prediction) == {"good"}
+    assert max(after[worker] - before[worker] for worker in after) < size * 0.75
+
+
+def test_the_job_of_a_killed_client_is_stopped(project, cluster):
+    def processes():
+        return [p for w in cluster.workers for p in psutil.Process(w.pid).children()]
+
+    suite = project.suite({"toy": project.toy(pause=600)})
+    client = subprocess.Popen(command("run", suite, "--scheduler", cluster.address), **QUIET)
+    wait_for(lambda: logged(project) >= 1)
+    assert processes()
+    client.kill()
+    client.wait()
+    wait_for(lambda: not processes(), seconds=20)
+
+
+def test_a_lost_worker_changes_nothing_and_a_lost_scheduler_is_a_clear_error(project):
+    def kill_after(steps, process):
+        def kill():
+            wait_for(lambda: logged(project) >= steps)
+            process.kill()
+
+        threading.Thread(target=kill).start()
+
     project.write_split("test", generated_rows(6 * 2048, 3))
     classifiers = {"toy": project.toy(noise=0.3, costly=True, pause=0.3)}
-
-    def kill_one():
-        wait_for(lambda: logged(project) >= 4)
-        cluster.second.kill()
-
-    killer = threading.Thread(target=kill_one)
-    killer.start()
-    spread = project.run(classifiers, {"scheduler": cluster.address, "cache": False})
-    killer.join()
-    assert cluster.second.wait() != 0
-    assert_same(spread, project.run({"toy": {"noise": 0.3, "costly": True}}), classifiers)
-
-
-def test_a_scheduler_that_dies_is_a_clear_error(project, cluster):
-    def kill_it():
-        wait_for(lambda: logged(project) >= 1)
-        cluster.scheduler.kill()
-
-    threading.Thread(target=kill_it).start()
-    with pytest.raises(harness.UserError, match="The scheduler is gone"):
-        project.run({"toy": project.toy(pause=2)}, {"scheduler": cluster.address})
+    (project.folder / "cluster").mkdir()
+    with running_cluster(project.folder / "cluster") as cluster:
+        kill_after(4, cluster.workers[1])
+        spread = project.run(classifiers, {"scheduler": cluster.address, "cache": False})
+        assert cluster.workers[1].wait() != 0
+        assert_same(spread, project.run({"toy": {"noise": 0.3, "costly": True}}), classifiers)
+        kill_after(logged(project) + 1, cluster.scheduler)
+        with pytest.raises(harness.UserError, match="The scheduler is gone"):
+            project.run({"toy": project.toy(pause=2)}, {"scheduler": cluster.address})
 
 
 def test_an_address_that_is_no_scheduler_is_a_clear_error(project):

@@ -1,11 +1,15 @@
 """Which jobs run side by side on one machine, and which share a process."""
 
+import sys
 import threading
 import time
+from importlib import import_module
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
+import harness
 from harness.execution import local, worker
 from harness.results import Failure
 from tests.helpers.projects import generated_rows
@@ -46,3 +50,48 @@ def test_stateless_plugins_share_a_process_and_others_do_not(project, monkeypatc
     tables = {"majority": {}, "toy": {"noise": 0.1}, "perceptron": {}, "rule": {}}
     assert project.run(tables, {"jobs": 1}).status == 0
     assert sorted(loads) == [0, 1, 1]
+
+
+PROCESSES = """
+import os, sys, types, harness
+
+class Options(harness.Options):
+    does: str
+
+class Model(harness.Classifier):
+    def predict(self, texts):
+        open("pids", "a").write(f"{os.getpid()} ")
+        if self.options.does == "raise":
+            raise RuntimeError("CUDA error")
+        if self.options.does == "use a GPU":
+            cuda = types.SimpleNamespace(is_initialized=lambda: True)
+            sys.modules["torch"] = types.SimpleNamespace(cuda=cuda, manual_seed=int)
+        return ["good"] * len(texts)
+
+@harness.hookimpl
+def harness_classifiers():
+    traits = harness.Traits(trains=False, stateless=True)
+    return [harness.ClassifierPlugin("installed", "", Model, Options, traits)]
+"""
+
+
+@pytest.mark.parametrize(
+    ("does", "kept"), [("answer", True), ("raise", False), ("use a GPU", False)]
+)
+def test_a_process_that_failed_or_holds_a_gpu_ends_with_its_job(project, monkeypatch, does, kept):
+    (project.folder / "processes.py").write_text(PROCESSES)
+    monkeypatch.syspath_prepend(project.folder)
+    plugin, alive, run = import_module("processes"), [], worker.Worker.run
+
+    def watching(*arguments):
+        failure = run(*arguments)
+        alive.append(psutil.pid_exists(int((project.folder / "pids").read_text().split()[-1])))
+        return failure
+
+    monkeypatch.setattr(worker.Worker, "run", watching)
+    harness.plugin_manager.register(plugin)
+    try:
+        project.run({"installed": {"does": does}})
+    finally:
+        harness.plugin_manager.unregister(sys.modules.pop("processes"))
+    assert alive == [kept]

@@ -12,6 +12,7 @@ import numpy as np
 import tomli_w
 
 import harness
+import harness.analysis
 
 TOYS = Path(__file__).with_name("toys.py")
 
@@ -88,3 +89,15 @@ def wait_for(condition, seconds=120):
 
 def logged(project):
     return len(project.log.read_text().splitlines()) if project.log.exists() else 0
+
+
+def spy_on_answers(monkeypatch):
+    """A mapping that holds, by classifier, what the latest run handed to the analysis."""
+    seen, analyse = {}, harness.analysis.analyse
+
+    def spy(experiment, models, *rest):
+        seen.update(models)
+        return analyse(experiment, models, *rest)
+
+    monkeypatch.setattr(harness.analysis, "analyse", spy)
+    return seen

@@ -1,6 +1,8 @@
 """An output folder never loses the user's files, nor the earlier report to a failed run."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -103,3 +105,53 @@ def test_a_file_that_the_suite_reads_is_not_replaced_by_another(project):
     with pytest.raises(harness.UserError, match="which this run would replace"):
         project.run({"toy": project.toy(smoothing=9), "old": old})
     assert earlier.read_bytes() == content
+
+
+def test_an_input_of_a_classifier_that_only_leaves_out_is_kept(project):
+    project.run({"v1": {"plugin": "rule"}})
+    earlier = project.out / "predictions/data/v1.csv"
+    content = earlier.read_bytes()
+    tables = {"old": {"plugin": "predictions", "test": str(earlier)}, "majority": {}}
+    project.run(tables, {"only": ["majority"]})
+    assert earlier.read_bytes() == content
+    with pytest.raises(harness.UserError, match="which this run would replace"):
+        project.run(tables | {"v1": project.toy()}, {"only": ["v1"]})
+
+
+def test_an_input_among_the_files_of_a_failed_run_is_kept(project):
+    project.run({"rule": {}})
+    project.run({"toy": {"fault": "raise"}})
+    seen = project.out / "failed/splits/data/rows.parquet"
+    project.run({"rule": {"trained_on": [str(seen)]}})
+    assert seen.exists() and not (project.out / "failed/results.json").exists()
+
+
+def test_one_whole_run_can_be_loaded_at_every_moment_of_moving_files_in(project, monkeypatch):
+    """A copy of the folder after each change to it is what `kill -9` would then have left."""
+    old = project.run({"old": {"plugin": "rule"}, "kept": {"plugin": "majority"}}, name="old")
+    moments = []
+
+    def copying(change):
+        def call(path, *arguments, **options):
+            result = change(path, *arguments, **options)
+            if path.is_relative_to(project.out):
+                moments.append(shutil.copytree(project.out, project.folder / f"m{len(moments)}"))
+            return result
+
+        return call
+
+    tables = {"kept": project.toy(), "new": {"plugin": "rule"}}
+    with monkeypatch.context() as patch:
+        for name in ("replace", "rename", "unlink"):
+            patch.setattr(Path, name, copying(getattr(Path, name)))
+        new = project.run(tables, name="new")
+    loaded = [harness.load(moment) for moment in moments]
+    assert len(moments) > 10 and {run.name for run in loaded} == {"old", "new"}
+    for run in loaded:
+        assert run.predictions("kept").equals(
+            (new if run.name == "new" else old).predictions("kept")
+        )
+    expected = {path.relative_to(project.out) for path in snapshot(project.out)}
+    for moment in moments[::4]:
+        project.run(tables, {"out": moment}, name="new")
+        assert {path.relative_to(moment) for path in snapshot(moment)} == expected

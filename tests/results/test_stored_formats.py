@@ -33,3 +33,23 @@ def test_a_stored_run_opens_whole_and_renders(version, workdir):
     assert cli("report", folder).returncode == 0
     assert "logreg" in (folder / "report.html").read_text()
     assert harness.compare(results, results).datasets[0].classifiers[0].outcome == "unchanged"
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda run: run.update(later=1), "newer version.*its later"),
+        (
+            lambda run: run["datasets"][0]["classifiers"][0]["cost"].update(later=1),
+            "newer version",
+        ),
+        (lambda run: run.update(format=FORMAT + 1), "newer version"),
+        (lambda run: run.pop("datasets"), "damaged at datasets"),
+    ],
+)
+def test_a_later_versions_results_are_not_called_damaged(tmp_path, edit, message):
+    run = json.loads((STORED / "format-1/results.json").read_text())
+    edit(run)
+    (tmp_path / "results.json").write_text(json.dumps(run))
+    with pytest.raises(harness.UserError, match=message):
+        harness.load(tmp_path)
