@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..contract.context import Context
 from ..contract.references import map_paths
 from ..support.cache import Cache, CacheFull, says_disk_is_full
 from ..support.errors import UserError
@@ -18,6 +19,7 @@ from .keys import changed_sources, code_of
 from .process import thread_limits
 from .server import send
 from .shipping import below_root
+from .user_code import as_imported_here
 from .work import execute
 
 LOW_DISK = 2 << 30
@@ -55,6 +57,10 @@ def load_recipe(recipe: Recipe, site: Site | None) -> None:
         raise UserError(f"{series(changed)} changed during the run. Run it again.")
     for reference in recipe.references:
         reference.load()
+    if recipe.traits.stateless and not recipe.shares_process and not recipe.traits.costly:
+        # For the libraries that it imports, which each fit would otherwise import again.
+        context = Context(recipe.labels.corpus, recipe.positive, aliases=recipe.aliases)
+        as_imported_here(recipe.plugin).build(recipe.options, context)
 
 
 def do_job(job: Job, threads: int, site: Site | None) -> bool:
