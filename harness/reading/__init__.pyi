@@ -4,6 +4,7 @@ from .assembly import read_splits as read_splits
 from .classes import class_key as class_key
 from .columns import no_labels_error as no_labels_error
 from .formats import read_table as read_table
+from .names import is_true_label_name as is_true_label_name
 from .rows import named_texts as named_texts
 from .rows import read_texts as read_texts
 from .settings import FileSettings as FileSettings

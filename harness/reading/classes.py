@@ -122,10 +122,13 @@ def first_with_several(counts: Counter[str], renames: Mapping[str, str]) -> str 
         found = [part in keys for part in parts if part]
         return found if len(found) > 1 else [False]
 
+    # `Arts & Culture` may be a class beside `Arts` and `Culture`, so it takes several such.
+    coupled = {value for value in values if all(known(value, r"[/&]| and "))}
     for value in values:
         # Names hold commas and spaces too, so there it takes every part to be a label.
         joined = all(known(value, r"[,;|#]")) or all(known(value, r"[\s,+]+"))
         joined = joined or ("," not in value and any(known(value, r"[;|]|\b#\b")))
+        joined = joined or (value in coupled and len(coupled) > 1)
         if (joined or LIST.fullmatch(value)) and class_key(value) not in declared:
             return value
     return None

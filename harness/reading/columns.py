@@ -1,12 +1,21 @@
 """Chooses the text and label columns where they are unambiguous, and otherwise lists candidates."""
 
+import json
 import re
 from dataclasses import dataclass
 
 from ..support.errors import UserError, listing
+from .exports import label_studio
 from .indicators import is_binary, is_one_hot
 from .limits import MAX_CLASSES
-from .names import TEXT_NAMES, is_id_name, is_label_name, is_number, is_prediction_name
+from .names import (
+    TEXT_NAMES,
+    is_id_name,
+    is_label_name,
+    is_number,
+    is_prediction_name,
+    is_true_label_name,
+)
 from .settings import Column, RowSettings, split_name
 from .table import Table, name_key
 
@@ -102,6 +111,8 @@ def choose_text(
 def _first_label(table: Table, free: list[str], kept: set[str]) -> str | None:
     for decisive in ("label", "labels"):
         if (name := table.find(decisive)) in free:
+            if rivals := _rival_labels(table, str(name), free, kept):
+                raise _ambiguous(table, "label", [str(name), *rivals])
             return name
     free = [name for name in free if name not in kept]
     named = [name for name in free if is_label_name(name) or name in table.class_names]
@@ -114,6 +125,19 @@ def _first_label(table: Table, free: list[str], kept: set[str]) -> str | None:
     if len(candidates) > 1:
         raise _ambiguous(table, "label", candidates)
     return candidates[0] if candidates else None
+
+
+def _rival_labels(table: Table, label: str, free: list[str], kept: set[str]) -> list[str]:
+    """Label Studio's flat exports do not tell an imported `label` from the annotators' answer."""
+    if not table.metadata >= label_studio.FLAT_KEYS:
+        return []
+    values = set(_usual_values(table, label))
+    return [
+        name
+        for name in free
+        if name not in {label, *kept} and not is_id_name(name)
+        if is_label_name(name) or values.intersection(_usual_values(table, name))
+    ]
 
 
 def _one_hot(table: Table, free: list[str], like: Columns | None) -> tuple[str, ...]:
@@ -143,7 +167,7 @@ def _later_label(table: Table, free: list[str], like: Columns) -> str | None:
 
 def _refuse_other_labels(table: Table, free: list[str], expected: str) -> None:
     """A file must not pass for unlabelled because it names its label column otherwise."""
-    if others := [name for name in free if is_label_name(name) and not is_prediction_name(name)]:
+    if others := list(filter(is_true_label_name, free)):
         raise UserError(
             f"{table.source} has no column {expected!r}, but has {listing(others)}. Give the "
             "label column one name in all files, or remove these to leave the split unlabelled."
@@ -205,8 +229,12 @@ def _ambiguous(table: Table, role: str, candidates: list[str]) -> UserError:
         else f"no column looks like the {role}. The columns are {shown}"
     )
     advice = f"Name it with `{role}` in a suite, or `--{role}` in a command."
-    if role == "label" and all(is_binary(table, name) for name in candidates):
+    binary = [name for name in candidates if role == "label" and is_binary(table, name)]
+    if binary and binary == candidates:
         advice += " That runs a binary task on one column: multi-label data are not supported."
+    elif is_one_hot(table, binary) and not any(map(is_label_name, candidates)):
+        others = json.dumps([name for name in candidates if name not in binary], ensure_ascii=False)
+        advice += f" If the 0/1 columns are one-hot labels, set: columns = {others}."
     return UserError(f"{table.source}: {problem}. {advice}")
 
 
@@ -219,7 +247,7 @@ def no_labels_error(table: Table) -> UserError:
     if table.format == "lines":
         advice = 'If each line is a label, a space and the text, set `format` to "prefixed".'
     elif table.format == "folder":
-        advice = "Put the files of each class in a folder of its name."
+        advice = "Put the files of each class in a folder of its name, or name a file of rows."
     elif len(table.names) == 1:
         advice = f"Its only column is {table.names[0]!r}."
     else:

@@ -50,7 +50,7 @@ def read_bytes(path: Path) -> bytes:
 
 def unzipped(path: Path, data: bytes) -> tuple[str, bytes]:
     """The suffix and content of the one file in a zip archive. Any other file stays as it is."""
-    if not data.startswith(b"PK\x03\x04"):
+    if not data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return suffix_of(path), data
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:

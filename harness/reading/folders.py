@@ -10,7 +10,7 @@ from ..support.errors import UserError, listing
 from ..wording import counted
 from .decoding import as_utf8, read_bytes, suffix_of
 from .limits import check_size
-from .lines import labels_file_of
+from .lines import labels_file_of, line_format
 from .settings import SPLIT_SPELLINGS, FileSettings
 from .table import Table, table_of
 
@@ -50,6 +50,9 @@ def read_folder(folder: Path, settings: FileSettings, labelled: bool) -> Table:
         encodings.add(encoding)
     loose = not depth or not with_classes
     classes = _class_files(texts, labelled, settings.format == "lines") if loose else {}
+    if settings.format != "lines":
+        for path in classes:
+            _check_class_file(folder, path, texts[path])
     table = _by_line(folder, texts, classes) if classes else _by_file(folder, texts, depth)
     if skipped := sorted(map(str, set(everything) - set(classes or paths))):
         note = f"Skipped {counted(len(skipped), 'file')}, not text or of no class: "
@@ -81,7 +84,7 @@ def _by_file(folder: Path, texts: dict[Path, str], depth: int) -> Table:
             name if name.casefold() in UNLABELLED else path.parts[0]
             for name, path in zip(classes, texts, strict=True)
         ]
-    return table_of(folder, "folder", columns, unit="file")
+    return table_of(folder, "folder", columns, unit="file", metadata=frozenset({"file"}))
 
 
 def _words(path: Path) -> list[str]:
@@ -103,6 +106,22 @@ def _class_files(texts: dict[Path, str], labelled: bool, by_line: bool) -> dict[
     suffixed = all(path.suffix == f".{name}" for path, name in classes.items())
     likely = (labelled or suffixed) and fewest >= (CLASS_FILE_LINES if numbered else 2)
     return classes if likely or by_line else {}
+
+
+def _check_class_file(folder: Path, path: Path, text: str) -> None:
+    """A file's name is not its class if the file has labels of its own."""
+    lines = list(filter(None, map(str.strip, text.split("\n"))))
+    if line_format(text.encode(), False) or 2 * sum("\t" in line for line in lines) > len(lines):
+        found = "a label or another field beside the text"
+    elif 2 * len(set(lines)) < len(lines):
+        found = "a few values repeated, as labels are"
+    else:
+        return
+    raise UserError(
+        f"{folder} is read as a file for each class, but the lines of {path} have {found}. Name a "
+        'file, or each split\'s file, in place of the folder, or parallel files as { text = "...", '
+        'labels = "..." }. If each file is a class after all, set `format` to "lines".'
+    )
 
 
 def _by_line(folder: Path, texts: dict[Path, str], classes: dict[Path, str]) -> Table:

@@ -11,7 +11,7 @@ from . import lines
 from .columnar import read_columnar, read_frame
 from .decoding import as_utf8, read_bytes, suffix_of, unzipped
 from .delimited import NO_SEPARATOR, find_separator, read_delimited
-from .exports import from_csv
+from .exports import from_flat
 from .exports.fasttext import read_fasttext
 from .folders import read_folder
 from .records import read_json
@@ -63,7 +63,7 @@ def read_table(
     encoding = table.details.get("encoding", "utf-8")
     if settings.encoding is None and not re.fullmatch(r"utf-[\w-]+", encoding):
         table = table.noting(f"The encoding was detected as {encoding}; `encoding` sets another.")
-    return table.without_blanks()
+    return from_flat(table.without_blanks())
 
 
 def _read_file(path: Path, settings: FileSettings, wanted: Sequence[Column]) -> Table:
@@ -109,5 +109,5 @@ def _read_text(
     usual = {"csv": ",", "tsv": "\t"}.get(kind or "")
     separator = settings.separator or find_separator(data, usual, wanted)
     if separator or kind:
-        return from_csv(read_delimited(source, data, separator or NO_SEPARATOR, settings, wanted))
+        return read_delimited(source, data, separator or NO_SEPARATOR, settings, wanted)
     return lines.read_lines(source, data, settings.header, wanted)

@@ -38,3 +38,12 @@ def is_label_name(name: str) -> bool:
 
 def is_prediction_name(name: str) -> bool:
     return bool(PREDICTED_NAMES.fullmatch(name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name))))
+
+
+def is_true_label_name(name: str) -> bool:
+    """Whether a column is named like a label, as `intent` is, and not like a prediction.
+
+    Args:
+        name: The column's name.
+    """
+    return is_label_name(name) and not is_prediction_name(name)

@@ -215,3 +215,34 @@ def test_a_table_whose_labels_have_fasttexts_prefix(tmp_path):
     rows = [(text, f"__label__{label}") for text, label in ROWS]
     content = frame(rows)[["label", "text"]].to_csv(index=False, header=False)
     assert rows_in(load(write(tmp_path / "a.txt", content), text=2, label=1)) == rows
+
+
+def test_a_label_beside_annotations_is_not_replaced_by_them(tmp_path):
+    records = [
+        {"text": text, "label": label, "annotations": [{"label": OTHER[label], "user": 1}]}
+        for text, label in ROWS
+    ]
+    assert rows_in(load(write(tmp_path / "a.jsonl", jsonl(records)), label="label")) == ROWS
+
+
+@pytest.mark.parametrize("saver", ["to_csv", "to_parquet", "to_excel", None])
+def test_prodigys_rejections_stay_rejected_in_a_table(tmp_path, saver):
+    records = [decision(text, "reject", label=OTHER[label]) for text, label in ROWS]
+    records += [decision(text, "accept", label=label) for text, label in ROWS]
+    source = pd.DataFrame(records)
+    if saver:
+        path = tmp_path / f"a.{saver.removeprefix('to_').replace('excel', 'xlsx')}"
+        getattr(source, saver)(path, index=False)
+        source = path
+    data = load(source)
+    assert (rows_in(data), data.inferred["skipped rows"]) == (ROWS, "8")
+
+
+@pytest.mark.parametrize(("question", "imported"), [("mood", LABELS[::-1]), ("topic", [0, 1] * 4)])
+def test_an_imported_label_in_a_flat_export_is_not_taken_for_the_answer(question, imported):
+    table = frame().rename(columns={"label": question})
+    table = table.assign(label=imported, id=range(8), annotation_id=range(8), annotator=1)
+    with pytest.raises(UserError, match=f"could be any of 'label', '{question}'"):
+        load(table)
+    assert rows_in(load(table, label=question)) == ROWS
+    assert rows_in(load(table.assign(label=LABELS, **{question: None}).dropna(axis=1))) == ROWS

@@ -1,6 +1,7 @@
 """Other ways in which labels are laid out, and formats that are not read."""
 
 import json
+import tomllib
 import zipfile
 
 import pandas as pd
@@ -134,3 +135,43 @@ def test_imdbs_unsup_is_no_class(tmp_path, unlabelled):
 def test_a_format_that_is_not_read_is_named(tmp_path, name, content, message):
     with pytest.raises(UserError, match=f" is {message}"):
         load(write(tmp_path / name, content))
+
+
+@pytest.mark.parametrize(
+    "second", ["__label__{1} {0}\n", "{1} {0}\n", "{0}\t{1}\n", "{1} ||| {0}\n", "{1}\n"]
+)
+def test_files_with_labels_of_their_own_are_not_classes(tmp_path, second):
+    write(tmp_path / "monday.txt", "\n".join(TEXTS))
+    write(tmp_path / "tuesday.txt", "".join(second.format(*row) for row in ROWS))
+    with pytest.raises(UserError, match=r"the lines of tuesday\.txt have"):
+        load(tmp_path)
+    assert load(tmp_path, format="lines").labels == ("monday", "tuesday")
+
+
+def test_the_names_of_loose_files_are_not_labels(tmp_path):
+    for at, text in enumerate(TEXTS):
+        write(tmp_path / f"part{at}.txt", text)
+    with pytest.raises(UserError, match=r"has no labels\. Put the files of each class in a folder"):
+        load(tmp_path)
+
+
+def test_the_advice_for_one_hot_columns_beside_another_works():
+    table = one_hot().assign(source=["web", "web", "app", "app"] * 2)
+    with pytest.raises(UserError, match="one-hot labels") as caught:
+        load(table)
+    advice = tomllib.loads(str(caught.value).partition("set: ")[2].rstrip("."))
+    assert rows_in(load(table, **advice)) == ROWS
+
+
+@pytest.mark.parametrize("joiner", ["/", " & ", " and "])
+def test_one_joined_name_is_a_class_and_several_are_multi_label(joiner):
+    labels = ["arts", "food", "travel", f"arts{joiner}food"] * 2
+    assert load(frame().assign(label=labels)).splits["test"].labels == labels
+    with pytest.raises(UserError, match="row 4 has several labels"):
+        load(frame().assign(label=[*labels[:-1], f"food{joiner}travel"]))
+
+
+def test_an_empty_zip_archive(tmp_path):
+    zipfile.ZipFile(tmp_path / "a.zip", "w").close()
+    with pytest.raises(UserError, match="a zip archive of no data"):
+        load(tmp_path / "a.zip")

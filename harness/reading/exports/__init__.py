@@ -14,6 +14,7 @@ from .annotations import Export
 
 # Each has `recognises(record)` and `read(records)`.
 TOOLS = (label_studio, doccano, prodigy, spacy, openai_chat)
+FLAT_FORMATS = ("csv", "tsv", "xlsx", "parquet", "feather", "table")
 
 
 def read_export(source: str, records: list[Record]) -> Table | None:
@@ -30,15 +31,29 @@ def read_export(source: str, records: list[Record]) -> Table | None:
     return None
 
 
-def from_csv(table: Table) -> Table:
-    """Label Studio's CSV export as a row for each task. Any other table stays."""
-    if not label_studio.FLAT_KEYS.issubset(table.names):
+def from_flat(table: Table) -> Table:
+    """An export that was saved as a table, as its tool defines it. Any other table stays."""
+    names = set(table.names)
+    if table.format not in FLAT_FORMATS:
+        return table
+    if names >= label_studio.FLAT_KEYS:
+        read = label_studio.read
+    elif names >= prodigy.FLAT_KEYS and "accept" not in names:
+        read = prodigy.read
+    else:
         return table
     columns = {name: table.cells(name).to_pylist() for name in filter(None, table.names)}
     records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    tasks = _table(table.source, label_studio.read(records))
-    places = table.places[tasks.places - 1]
-    return replace(tasks, places=places, unit=table.unit, details=table.details)
+    tasks = _table(table.source, read(records))
+    return replace(
+        tasks,
+        places=table.places[tasks.places - 1],
+        unit=table.unit,
+        details=table.details,
+        notes=(*table.notes, *tasks.notes),
+        skipped=table.skipped + tasks.skipped,
+        class_names=table.class_names,
+    )
 
 
 def _table(source: str, export: Export) -> Table:

@@ -18,6 +18,8 @@ def recognises(record: Record) -> bool:
     annotations = record.get("annotations")
     if not ("text" in record and isinstance(annotations, list) and annotations):
         return False
+    if "label" in record:
+        return False  # doccano writes none, so this is someone's decision about the annotations.
     return isinstance(annotations[0], dict) and {"label", "user"} <= annotations[0].keys()
 
 

@@ -7,6 +7,7 @@ from ..table import as_text
 from .annotations import Export, agreed_row, binary_label
 
 NAME = "Prodigy"
+FLAT_KEYS = frozenset({"_input_hash", "label", "answer"})
 SKIPPED = {"reject": "rejected", "ignore": "ignored"}
 
 
