@@ -11,7 +11,19 @@ from harness import reading
 
 from .files import PredictionFile, resolved
 
-TRUTH_NAMES = ("label", "true_label", "gold_label", "gold", "truth", "y_true", "actual", "target")
+TRUTH_NAMES = (
+    "label",
+    "true_label",
+    "gold_label",
+    "gold",
+    "truth",
+    "ground_truth",
+    "true",
+    "y_true",
+    "y_test",
+    "actual",
+    "target",
+)
 SAMPLED_TEXTS = 200
 
 
@@ -32,7 +44,8 @@ def check_texts(
 ) -> None:
     """Texts may have been cleaned on the way, but none may be another row's."""
     table, rows = answers.table.take(used), dataset.splits[split]
-    if (theirs := reading.named_texts(table, dataset.text_columns)) is None:
+    theirs = reading.named_texts(table, dataset.text_columns)
+    if theirs is None and (theirs := _texts_by_content(table, answers.others, rows)) is None:
         return
     # Cleaning drops words, and so can turn one text into another that the dataset also has.
     changed = [
@@ -64,6 +77,18 @@ def check_texts(
     )
 
 
+def _texts_by_content(
+    table: "reading.Table", columns: list[str], rows: harness.Split
+) -> list[str] | None:
+    """A column of any name, such as `query`, that mostly holds the split's texts."""
+    ours = set(map(_letters, rows.texts)) - {""} if columns else set()
+    for name in columns:
+        sample = table.sample(name, SAMPLED_TEXTS)
+        if 2 * len(ours.intersection(map(_letters, sample))) > len(sample):
+            return table.texts(name)
+    return None
+
+
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold()) or text.split()
 
@@ -82,11 +107,12 @@ def _related(first: str, second: str) -> bool:
 def check_true_labels(answers: PredictionFile, split: str, dataset: harness.Dataset) -> None:
     """A column of true labels, as a run's own file has, must agree with the dataset."""
     rows = dataset.splits[split]
-    column = next((n for n in map(answers.table.find, TRUTH_NAMES) if n in answers.others), None)
-    if column is None or rows.labels is None:
+    if rows.labels is None:
         return
     used = answers.positions(split, rows.ids)
     table = answers.table.take(used)
+    if (column := _truth_column(table, answers.others, rows.labels, dataset)) is None:
+        return
     theirs = table.values(column)
     pairs = Counter(zip(theirs, rows.labels, strict=True))
     names = resolved(set(theirs) - {""}, dataset.labels, dataset.aliases)
@@ -104,6 +130,21 @@ def check_true_labels(answers: PredictionFile, split: str, dataset: harness.Data
             f"{len(wrong):,} of {len(rows):,} rows, so the file may be for other rows. If the "
             f"labels were changed since it was written, remove its column {column!r}."
         )
+
+
+def _truth_column(
+    table: "reading.Table", columns: list[str], labels: list[str], dataset: harness.Dataset
+) -> str | None:
+    """One named as the truth, or one such as `intent` that has each label as often as the split."""
+    for name in map(table.find, TRUTH_NAMES):
+        if name in columns:
+            return name
+    for name in filter(reading.is_true_label_name, columns):
+        values = table.values(name)
+        names = resolved(set(values), dataset.labels, dataset.aliases)
+        if Counter(names[value] for value in values) == Counter(labels):
+            return name
+    return None
 
 
 def _is_prediction(values: list[str], answers: PredictionFile, used: NDArray[np.int64]) -> bool:

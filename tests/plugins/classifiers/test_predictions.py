@@ -183,3 +183,27 @@ def test_the_published_tweeteval_predictions(corpus, reference):
     labels, _ = answers(data, test=reference("tweeteval_emotion_roberta_test.txt"))
     scores = accuracy_score(truth, labels), f1_score(truth, labels, average="macro")
     assert scores == pytest.approx((0.8339, 0.7983), abs=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "problem"),
+    [
+        ("query", ["A b", "c d!", "e f"], "another row's text"),
+        ("intent", ["ham", "spam", "ham"], "row 2: intent is 'spam'"),
+        ("ground_truth", ["ham", "spam", "ham"], "row 2: ground_truth is 'spam'"),
+    ],
+)
+def test_texts_and_true_labels_under_other_names_show_another_order(
+    tmp_path, column, values, problem
+):
+    def checked(table):
+        path = write(tmp_path / "a.csv", table.to_csv(index=False))
+        validate(PredictionsOptions(test=path), DATA)
+        return answers(DATA, test=path)[0]
+
+    # Neither of the further columns is the text or the true label.
+    further = {"reason": ["so it is", "who knows", "a b"], "topic": ["spam", "spam", "ham"]}
+    table = pd.DataFrame({**further, column: values, "prediction": ["spam", "ham", "ham"]})
+    assert checked(table) == ["spam", "ham", "ham"]
+    with pytest.raises(harness.UserError, match=problem):
+        checked(table.iloc[[1, 0, 2]])
