@@ -18,7 +18,7 @@ from .options import (
 from .sentence_modules import encoding_of
 
 
-def _traits(options: ModelOptions, checkpoint: Checkpoint, **own: Any) -> harness.Traits:
+def checkpoint_traits(options: ModelOptions, checkpoint: Checkpoint, **own: Any) -> harness.Traits:
     supervised = checkpoint.has_head or checkpoint.is_setfit
     return harness.Traits(
         stateless=not options.trust_remote_code,
@@ -32,25 +32,27 @@ def _traits(options: ModelOptions, checkpoint: Checkpoint, **own: Any) -> harnes
 def transformer_traits(options: FrozenOptions, dataset: harness.Dataset) -> harness.Traits:
     checkpoint = locate(options)
     checkpoint.require_classifier()
-    return _traits(options, checkpoint, trains=False, pretrained=True, labels=checkpoint.labels)
+    return checkpoint_traits(
+        options, checkpoint, trains=False, pretrained=True, labels=checkpoint.labels
+    )
 
 
 def embedding_traits(options: EmbeddingOptions, dataset: harness.Dataset) -> harness.Traits:
     check_class_weight(options.class_weight, dataset)
     checkpoint = locate(options)
     encoding_of(checkpoint.top, options)
-    return _traits(options, checkpoint, libraries=(*checkpoint.libraries, "scikit-learn"))
+    return checkpoint_traits(options, checkpoint, libraries=(*checkpoint.libraries, "scikit-learn"))
 
 
 def finetune_traits(options: FinetuneOptions, dataset: harness.Dataset) -> harness.Traits:
-    return _traits(options, locate(options), random=True, uses_dev=True, exports=True)
+    return checkpoint_traits(options, locate(options), random=True, uses_dev=True, exports=True)
 
 
 def zero_shot_traits(options: ZeroShotOptions, dataset: harness.Dataset) -> harness.Traits:
     hypotheses(options, dataset.labels)
     checkpoint = locate(options)
     entailment_column(options, checkpoint)
-    return _traits(options, checkpoint, trains=False, pretrained=True)
+    return checkpoint_traits(options, checkpoint, trains=False, pretrained=True)
 
 
 def build_transformer(options: FrozenOptions, context: harness.Context) -> harness.Classifier[Any]:

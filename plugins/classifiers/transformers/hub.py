@@ -28,6 +28,7 @@ SMALL_FILES = [
     "added_tokens.json",
     "vocab.*",
     "merges.txt",
+    "chat_template.jinja",
     "bpe.codes",
     "*.model",
     "README.md",

@@ -90,6 +90,20 @@ def load_classifier(checkpoint: Checkpoint, options: ModelOptions) -> Any:
     return model
 
 
+def load_language_model(checkpoint: Checkpoint, options: ModelOptions) -> Any:
+    seq2seq = _load(transformers.AutoConfig, checkpoint, options).is_encoder_decoder
+    loader = transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM
+    model, missing = _load_weights(loader, checkpoint, options, drop_head=False)
+    if options.trust_remote_code is not False:
+        require_same_class(checkpoint, model)
+    if missing:
+        raise harness.UserError(
+            f"{checkpoint.name} lacks {missing[0]}, so the text that it generates would be random. "
+            "Set `model` to a checkpoint that was saved with its language modelling head."
+        )
+    return model
+
+
 def load_encoder(checkpoint: Checkpoint, options: ModelOptions) -> Any:
     model, _ = _load_weights(_encoder_loader(checkpoint), checkpoint, options)
     return model.get_encoder() if model.config.is_encoder_decoder else model
