@@ -130,14 +130,14 @@ def _compare(
 
 
 def _leaks_decide(whole: Standing, clean: Standing, exposures: Mapping[str, Exposure]) -> bool:
-    order = list(clean.estimates)
-    reversed_pair = any(
-        pair.significant and order.index(pair.first) > order.index(pair.second)
-        for pair in whole.pairs
-    )
+    def moved(pair: Pair) -> bool:
+        """Its gap on the clean rows lies outside its interval on all of them."""
+        first, second = (clean.estimates[name].value or 0 for name in (pair.first, pair.second))
+        return not (pair.difference.low or 0) <= first - second <= (pair.difference.high or 0)
+
     return (
         whole.leader != clean.leader
         or set(whole.tied) != set(clean.tied)
-        or reversed_pair
+        or any(map(moved, whole.pairs))
         or (whole.leader is not None and exposures[whole.leader].mostly)
     )

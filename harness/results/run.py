@@ -151,16 +151,22 @@ class Results(Record):
 
     @property
     def leaderboard(self) -> pd.DataFrame:
-        """The headline split's scores: a row for each dataset and classifier, the best first."""
+        """The headline split's scores: a row for each dataset and classifier, the best first.
+
+        Where leaks decide a ranking, `clean_<metric>` is the score that ranks.
+        """
         import pandas as pd
 
-        return pd.DataFrame(
-            {"dataset": data.name, "split": data.headline, "classifier": name}
-            | {k: v.value for k, v in data.classifier(name).splits[data.headline].scores.items()}
-            for data in self.datasets
-            if data.headline
-            for name in data.rankings[data.headline].order
-        )
+        rows = []
+        for data in self.datasets:
+            for name in data.rankings[data.headline].order if data.headline else ():
+                split = str(data.headline)
+                scores = data.classifier(name).splits[split].scores
+                if clean := data.rankings[split].clean.get(name):
+                    scores = {f"clean_{data.metrics[0]}": clean} | scores
+                values = {metric: score.value for metric, score in scores.items()}
+                rows.append({"dataset": data.name, "split": split, "classifier": name} | values)
+        return pd.DataFrame(rows)
 
     def _sentences(self) -> list[str]:
         sentences = list(self.overall.verdict) if self.overall else []

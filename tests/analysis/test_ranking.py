@@ -52,6 +52,14 @@ def test_a_tie_that_comes_from_leaked_rows_is_broken():
     assert (ranking.leader, ranking.tied, ranking.removed) == ("honest", [], 240)
 
 
+def test_a_tie_below_the_leader_that_comes_from_leaked_rows_is_broken():
+    test = leaking(240)
+    models = {"best": honest(test, 0.05, noise=2), "memoriser": memoriser(test, 240)}
+    ranking = ranked(test, models | {"honest": honest(test)})
+    assert (ranking.order, ranking.removed) == (["best", "honest", "memoriser"], 240)
+    assert all(pair.significant for pair in ranking.pairs)
+
+
 def test_leaks_that_decide_nothing_leave_all_rows_ranked():
     test = leaking(30)
     good = answers(test=erring(test, NOISE[2] < 0.1))

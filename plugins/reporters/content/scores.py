@@ -281,12 +281,7 @@ def overview(results: Results) -> Table:
     starts = {str(row[0]): row for row in ranks.rows}
     for model in (model for data in results.datasets for model in data.classifiers):
         starts.setdefault(model.name, [model.name, ABSENT, ABSENT, ABSENT])
-    head = [
-        f"{data.name}: {metric_heading(results, data.metrics[0])} on {data.headline}"
-        if data.headline
-        else data.name
-        for data in results.datasets
-    ]
+    head = [_overview_heading(results, data) for data in results.datasets]
     rows = [
         [*start, *(_headline_cell(data, name) for data in results.datasets)]
         for name, start in starts.items()
@@ -294,6 +289,13 @@ def overview(results: Results) -> Table:
     tags = [tag for row in rows for cell in row if isinstance(cell, Cell) for tag in cell.tags]
     note = f"{ranks.note} {explain_tags(tags)}".strip()
     return Table([*ranks.head, *head], rows, note=note).without_blank_columns()
+
+
+def _overview_heading(results: Results, data: DatasetResult) -> str:
+    if data.headline is None:
+        return data.name
+    clean = "clean " if data.rankings[data.headline].removed else ""
+    return f"{data.name}: {clean}{metric_heading(results, data.metrics[0])} on {data.headline}"
 
 
 def _headline_cell(data: DatasetResult, name: str) -> Cell | str:

@@ -41,13 +41,15 @@ def _error_bars(name: str, scores: Mapping[Any, Estimate], position: int, line: 
 
 
 def _headline_score(data: DatasetResult, model: ClassifierResult) -> Estimate:
-    result = model.splits.get(data.headline or "")
-    return result.scores[data.metrics[0]] if result else Estimate()
+    split = data.headline or ""
+    return data.ranking_score(split, model.name) if split in model.splits else Estimate()
 
 
 def _plotted_models(data: DatasetResult) -> tuple[list[ClassifierResult], str]:
     """The classifiers to plot, and a note. One that never varies would crowd the rest together."""
     models = scored(data)
+    clean = [split for split, ranking in data.rankings.items() if ranking.removed]
+    leaks = f"Scores on {' and '.join(clean)} are without the leaked rows." if clean else ""
     constant = [
         model.name
         for model in models
@@ -56,8 +58,9 @@ def _plotted_models(data: DatasetResult) -> tuple[list[ClassifierResult], str]:
     ]
     varying = [model for model in models if model.name not in constant]
     if not constant or sum(bool(model.cost.rows_per_second) for model in varying) < 2:
-        return models, ""
-    return varying, f"Left out for predicting one class for every row: {', '.join(constant)}."
+        return models, leaks
+    omitted = f"Left out for predicting one class for every row: {', '.join(constant)}."
+    return varying, f"{omitted} {leaks}".strip()
 
 
 def scores_by_split(data: DatasetResult) -> Chart | None:
@@ -68,7 +71,7 @@ def scores_by_split(data: DatasetResult) -> Chart | None:
     for place, split in enumerate(splits):
         offset = (place - (len(splits) - 1) / 2) * 0.6 / len(splits)
         scores = {
-            row + offset: model.splits[split].scores[metric]
+            row + offset: data.ranking_score(split, model.name)
             for row, model in enumerate(models)
             if split in model.splits
         }
@@ -118,7 +121,11 @@ def label_efficiency(data: DatasetResult) -> Chart | None:
         return None
     sizes = sorted({size for curve in series for size in curve.x})
     for model in scored(data):
-        if not model.trains and (level := _headline_score(data, model).value) is not None:
+        if (
+            not model.trains
+            and split in model.splits
+            and (level := model.splits[split].scores[metric].value) is not None
+        ):
             ends = [sizes[0], sizes[-1]]
             series.append(Series(model.name, ends, [level, level], len(series), markers=False))
     axes = Axis("training labels", log=True, ticks=_spaced(sizes)), Axis(f"{metric} on {split}")
