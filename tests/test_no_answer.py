@@ -1,7 +1,7 @@
 """A row with no answer is wrong for its class and a false alarm for none, from end to end."""
 
 import pytest
-from sklearn.metrics import accuracy_score, f1_score
+from sklearn.metrics import accuracy_score, f1_score, log_loss
 
 import harness
 from tests.helpers.projects import generated_rows
@@ -64,3 +64,10 @@ def test_a_runs_own_file_with_rows_that_have_no_answer_is_read_again(files):
     with pytest.raises(harness.UserError, match=r"m\.csv, row 2: the prediction is empty.*unknown"):
         files.run({"m": again}, **SETTINGS)
     assert files.run({"m": again | {"unknown": "wrong"}}, **SETTINGS).metrics.equals(first.metrics)
+
+
+def test_a_refusal_is_not_free_by_log_loss(files):
+    table = STORED | {"test": "scored.csv", "unknown": "wrong"}
+    results = files.run({"m": table}, metrics=["log_loss"], splits=["test"])
+    good = [{"good": 0.8, "bad": 0.2, "unsure": 0.5}[y] for y in GIVEN]
+    assert results.leaderboard.log_loss[0] == pytest.approx(log_loss(TRUE, good))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import stats
 from ..contract.metric import BoundMetric
@@ -14,8 +15,9 @@ from ..suite.answers import Models, fits_on
 from ..suite.diagnostics_schema import CheckSettings
 from ..suite.experiment import Experiment
 from ..suite.slices import Selection, is_under, named_slices
-from ..wording import counted, with_interval
+from ..wording import counted, series, with_interval
 from .behaviour import Graded
+from .exposure import Exposures, rows_to_judge
 
 # 0.8 of 5 rows must meet a floor of 0.8, whatever the rounding.
 TOLERANCE = 1e-9
@@ -33,12 +35,21 @@ class Scope:
     truth: Truth | None = None
     fits: dict[str, Sequence[Predicted]] = field(default_factory=dict)
     problem: str = ""
+    seen: dict[str, NDArray[np.bool]] = field(default_factory=dict)
+    """By classifier, the rows that it may have learnt."""
+
+    def take(self, rows: NDArray[np.integer], place: str) -> "Scope":
+        assert self.truth is not None
+        fits = {name: [fit.take(rows) for fit in seeds] for name, seeds in self.fits.items()}
+        seen = {name: own[rows] for name, own in self.seen.items()}
+        return Scope(place, self.truth.take(rows), dict(fits), seen=seen)
 
 
 @dataclass
 class Checker:
     experiment: Experiment
     models: Models
+    exposures: Exposures
     tests: list[Graded]
     _slices: dict[str, list[Selection]] = field(default_factory=dict)
 
@@ -75,18 +86,19 @@ class Checker:
         if split not in self.experiment.scored:
             yield Scope(split, problem=f"the run scored no split named {split}")
             return
-        truth = self.experiment.truths[split]
-        fits = fits_on(self.models, split)
+        # A check on train is about fit, so its rows all count.
+        exposures = {} if split == "train" else self.exposures[split]
+        seen = {name: exposure.rows for name, exposure in exposures.items()}
+        whole = Scope(split, self.experiment.truths[split], fits_on(self.models, split), seen=seen)
         if check.slice is None:
-            yield Scope(split, truth, fits)
+            yield whole
             return
         parts = [part for part in self._slices_of(split) if is_under(part.name, check.slice)]
         if not any(len(part.rows) for part in parts):
             yield Scope(f"{split}, slice {check.slice}", problem="the slice has no rows")
         for part in parts:
             if len(part.rows):
-                taken = {name: [f.take(part.rows) for f in seeds] for name, seeds in fits.items()}
-                yield Scope(f"{split}, slice {part.name}", truth.take(part.rows), dict(taken))
+                yield whole.take(part.rows, f"{split}, slice {part.name}")
 
     def _slices_of(self, split: str) -> list[Selection]:
         if split not in self._slices:
@@ -112,12 +124,15 @@ class Checker:
     def _evaluate(self, check: CheckSettings, scope: Scope, classifier: str) -> Check:
         measure = self._measure(check)
         try:
-            truth = self._require(scope, classifier, check.not_worse_than)
+            names = list(filter(None, [classifier, check.not_worse_than]))
+            truth, judged, leaked = self._without_leaks(scope, names)
             if check.not_worse_than:
-                passed, message = self._against_rival(check, truth, scope, classifier)
+                passed, message = self._against_rival(check, truth, judged, classifier)
             else:
-                score = self._score(check, truth, scope.fits[classifier])
+                score = self._score(check, truth, judged.fits[classifier])
                 passed, message = _against_limit(check, measure, score, self._rows(check, truth))
+            if leaked:
+                message += f" That is without {counted(leaked, 'row')} that may have been learnt."
         except Unevaluable as reason:
             passed, message = False, f"It could not be evaluated: {reason}."
         name = f"{measure} {_condition(check)} on {scope.place}"
@@ -139,8 +154,19 @@ class Checker:
         own = truth.task.indicators(truth.codes, len(truth.labels))[:, focus].sum()
         return f"{rows}, for the class {truth.labels[focus]!r}, which has {own:,} of them"
 
-    def _require(self, scope: Scope, *classifiers: str | None) -> Truth:
-        for name in filter(None, classifiers):
+    def _without_leaks(self, scope: Scope, classifiers: list[str]) -> tuple[Truth, Scope, int]:
+        """The rows that are new to these classifiers, and how many others there were."""
+        truth = self._require(scope, classifiers)
+        if not scope.seen:
+            return truth, scope, 0
+        kept = rows_to_judge(np.logical_or.reduce([scope.seen[name] for name in classifiers]))
+        if not len(kept):
+            exposed = [name for name in classifiers if scope.seen[name].any()]
+            raise Unevaluable(f"{series(exposed)} may have learnt all of these rows")
+        return truth.take(kept), scope.take(kept, scope.place), len(truth.codes) - len(kept)
+
+    def _require(self, scope: Scope, classifiers: list[str]) -> Truth:
+        for name in classifiers:
             if self.models[name].failure:
                 raise Unevaluable(f"{name} failed")
             if scope.truth and name not in scope.fits:

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from .. import stats
 from ..results import ClassifierResult, Decisions, LearningPoint, SplitScores, Worth
 from ..suite.answers import Answers
 from ..suite.experiment import Experiment
 from .cautions import Caution
-from .exposure import Exposures, why_dev_is_unusable
+from .exposure import Exposure, Exposures, why_dev_is_unusable
 
 Scores = dict[str, SplitScores]
 """One classifier's, by split."""
@@ -16,13 +18,15 @@ Scores = dict[str, SplitScores]
 
 def split_scores(experiment: Experiment, name: str, model: Answers, exposures: Exposures) -> Scores:
     return {
-        split: _scores_on(experiment, model, split, exposures[split][name].mostly)
+        split: _scores_on(experiment, model, split, exposures[split][name])
         for split in experiment.scored
         if split in model.splits
     }
 
 
-def _scores_on(experiment: Experiment, model: Answers, split: str, seen: bool) -> SplitScores:
+def _scores_on(
+    experiment: Experiment, model: Answers, split: str, exposure: Exposure
+) -> SplitScores:
     traits, truth, fits = model.candidate.traits, experiment.truths[split], model.splits[split]
     scores = stats.estimates(experiment.metrics, truth, fits)
     by_seed = {
@@ -37,7 +41,8 @@ def _scores_on(experiment: Experiment, model: Answers, split: str, seen: bool) -
         scores=scores,
         by_seed=by_seed,
         breakdown=stats.breakdown(truth, fits),
-        seen=seen,
+        seen=exposure.mostly,
+        seen_rows=[] if split == "train" else np.flatnonzero(exposure.rows).tolist(),
         tuned=(split == "dev" and chose_on_dev) or author_tuned,
         truncated=model.truncated.get(split, 0),
     )

@@ -63,7 +63,7 @@ def dataset_result(experiment: Experiment, models: Models) -> DatasetResult:
         audit=audit,
         slices=slices,
         behaviour=behaviour,
-        checks=Checker(experiment, models, tests).run(),
+        checks=Checker(experiment, models, exposures, tests).run(),
         findings=list_findings(experiment, models, best, scores, audit, slices, behaviour),
     )
     return DatasetResult(

@@ -11,7 +11,7 @@ from .audit.duplicates import Duplicates
 
 # A model that has seen this share of dev is more confident there than it will be on new rows.
 MAX_SEEN_IN_DEV = 0.1
-# Fewer seen rows than this share cannot move a score by enough to mention in the verdict.
+# Fewer seen rows than this share cannot move a score by enough to matter.
 NOTABLE_SHARE = 0.01
 
 
@@ -68,6 +68,11 @@ def find_exposures(experiment: Experiment, models: Models, duplicates: Duplicate
             exposure = Exposure(seen & in_train, seen & ~in_train, undeclared and unpublished)
             exposures[split][name] = exposure
     return exposures
+
+
+def rows_to_judge(seen: NDArray[np.bool]) -> NDArray[np.intp]:
+    """For a check or a comparison of runs: the rows that are not `seen`, if many enough are."""
+    return np.flatnonzero(~seen) if seen.mean() >= NOTABLE_SHARE else np.arange(len(seen))
 
 
 def why_dev_is_unusable(experiment: Experiment, exposures: Exposures, name: str) -> str | None:

@@ -14,7 +14,8 @@ def overall(datasets: Sequence[DatasetResult], metrics: Mapping[str, MetricInfo]
 
     None where there are not two such datasets and two such classifiers.
     """
-    datasets = [d for d in datasets if d.headline not in (None, "train") and _ranking(d).leader]
+    unranked = [d.name for d in datasets if d.headline in (None, "train") or not _ranking(d).leader]
+    datasets = [data for data in datasets if data.name not in unranked]
     rankings = [_ranking(data) for data in datasets]
     everyone = list(dict.fromkeys(model.name for data in datasets for model in data.classifiers))
     names = [name for name in everyone if all(name in ranking.ranked for ranking in rankings)]
@@ -22,12 +23,13 @@ def overall(datasets: Sequence[DatasetResult], metrics: Mapping[str, MetricInfo]
         return None
     scores = np.array([[_merit(data, name, metrics) for name in names] for data in datasets])
     test = stats.rank_across(scores)
+    tops = [_top(ranking, names) for ranking in rankings]
     ranks = [
         OverallRank(
             classifier=name,
             mean_rank=mean_rank,
-            wins=sum(name == r.leader and not r.tied for r in rankings),
-            ties=sum(name in (r.leader, *r.tied) and bool(r.tied) for r in rankings),
+            wins=tops.count([name]),
+            ties=sum(name in top and len(top) > 1 for top in tops),
         )
         for name, mean_rank in zip(names, test.mean_ranks, strict=True)
     ]
@@ -39,12 +41,19 @@ def overall(datasets: Sequence[DatasetResult], metrics: Mapping[str, MetricInfo]
         method=test.method,
         p_value=test.p_value,
         verified=test.leader_verified,
-        verdict=list(_sentences(ranks, len(datasets), test, left_out)),
+        verdict=list(_sentences(ranks, len(datasets), test, left_out, unranked)),
     )
 
 
 def _ranking(data: DatasetResult) -> Ranking:
     return data.rankings[str(data.headline)]
+
+
+def _top(ranking: Ranking, names: list[str]) -> list[str]:
+    """The best of `names`, and those of them that cannot be told apart from it."""
+    best = next(name for name in ranking.ranked if name in names)
+    level = [pair.second for pair in ranking.pairs if pair.first == best and not pair.significant]
+    return [best, *(name for name in level if name in names)]
 
 
 def _merit(data: DatasetResult, name: str, metrics: Mapping[str, MetricInfo]) -> float:
@@ -54,11 +63,17 @@ def _merit(data: DatasetResult, name: str, metrics: Mapping[str, MetricInfo]) ->
 
 
 def _sentences(
-    ranks: list[OverallRank], datasets: int, test: stats.OverallTest, left_out: list[str]
+    ranks: list[OverallRank],
+    datasets: int,
+    test: stats.OverallTest,
+    left_out: list[str],
+    unranked: list[str],
 ) -> Iterator[str]:
     first = ranks[0]
     level = [rank.classifier for rank in ranks if rank.mean_rank == first.mean_rank]
     over = f"Over {counted(datasets, 'dataset')}"
+    if left_out:
+        over += f", and leaving out {series(left_out)}"
     if len(level) > 1:
         yield f"{over}, {series(level)} share the best mean rank, {first.mean_rank:.2f}."
     else:
@@ -75,4 +90,6 @@ def _sentences(
         else:
             yield f"The classifiers cannot be told apart across datasets {figures}."
     if left_out:
-        yield f"Not ranked on every dataset, and so left out: {series(left_out)}."
+        yield f"{series(left_out)} could not be ranked on every dataset."
+    if unranked:
+        yield f"No classifier is ranked on held-out rows of {series(unranked)}, left out here."

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import stats
 from ..contract.metric import BoundMetric
@@ -84,23 +85,36 @@ def rank(
 
     memorised = [name for name in estimates if exposures[name].mostly_own]
     others = [name for name in estimates if name not in memorised]
-    exposed = [name for name in others if exposures[name].count]
-    if not exposed:
-        return standing_without(memorised)
-    kept = np.flatnonzero(~np.logical_or.reduce([exposures[name].rows for name in exposed]))
-    truth_kept = truth.take(kept)
-    fits_kept = {name: [fit.take(kept) for fit in fits[name]] for name in others}
-    clean_scores = {n: stats.estimates([metric], truth_kept, fits_kept[n]) for n in others}
-    clean_estimates = _best_first(metric, {n: s[metric.name] for n, s in clean_scores.items()})
-    if len(clean_estimates) < len(others):
-        # Too few rows are left to define the metric.
-        return standing_without([name for name in estimates if name in memorised + exposed])
-    whole = standing_without(memorised)
-    clean = _compare(metric, truth_kept, fits_kept, clean_estimates, exposures)
-    if not _leaks_decide(whole, clean, exposures):
+    standing = whole = standing_without(memorised)
+    leaked = np.zeros(len(truth.codes), bool)
+    while (wider := _leaked(standing, exposures, leaked)).sum() > leaked.sum():
+        leaked, kept = wider, np.flatnonzero(~wider)
+        truth_kept = truth.take(kept)
+        fits_kept = {name: [fit.take(kept) for fit in fits[name]] for name in others}
+        clean = {
+            n: stats.estimates([metric], truth_kept, fits_kept[n])[metric.name] for n in others
+        }
+        if any(score.value is None for score in clean.values()):
+            # Too few rows are left to define the metric.
+            return standing_without([n for n in estimates if n in memorised or exposures[n].count])
+        standing = _compare(metric, truth_kept, fits_kept, _best_first(metric, clean), exposures)
+    if standing is whole or not _leaks_decide(whole, standing, exposures):
         return whole
-    removed = len(truth.codes) - len(kept)
-    return replace(clean, memorised=memorised, unranked=unranked, removed=removed)
+    return replace(standing, memorised=memorised, unranked=unranked, removed=int(leaked.sum()))
+
+
+def _leaked(
+    standing: Standing, exposures: Mapping[str, Exposure], earlier: NDArray[np.bool]
+) -> NDArray[np.bool]:
+    """Adds the rows that repeat the dataset's training rows, or that a model in the tie has seen.
+
+    A model that loses even with the help of its own leak takes no rows from the others.
+    """
+    leaked = earlier.copy()
+    for name in standing.estimates:
+        contends = name in (standing.leader, *standing.tied)
+        leaked |= exposures[name].rows if contends else exposures[name].shared
+    return leaked
 
 
 def _best_first(metric: BoundMetric, estimates: Mapping[str, Estimate]) -> dict[str, Estimate]:

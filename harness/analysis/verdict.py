@@ -75,7 +75,7 @@ class Verdict:
             return f"There is no winner on {self.where}: its rows repeat the training data."
         if self.standing.unknown:
             return f"There is no winner on {self.where}: pretrained models may have seen its rows."
-        return f"No classifier has a {self.metric} on {self.where}."
+        return f"No classifier is ranked by {self.metric} on {self.where}."
 
     def _claim(self, leader: str) -> str:
         standing, where, opening = self.standing, self.where, ""
@@ -120,9 +120,12 @@ class Verdict:
             return
         if pair.detectable:
             rows = counted(self.rows - self.standing.removed, "row")
-            yield f"These {rows} would reliably show a gap of {pair.detectable:.3f} or more."
+            size = f"{pair.detectable:.3f} or more"
+            yield f"These {rows} would reliably show a gap of {size} between the two."
         if pair.rows_needed:
-            yield f"About {pair.rows_needed:,} labelled rows would settle a gap of this size."
+            groups = self.experiment.truths[self.split].groups is not None
+            how = ", in proportionally more groups," if groups else ""
+            yield f"About {pair.rows_needed:,} labelled rows{how} would settle a gap of this size."
         elif (
             gap and max(len(self.models[n].candidate.seeds) for n in (pair.first, pair.second)) > 1
         ):
@@ -144,9 +147,11 @@ class Verdict:
     def _barred(self) -> Iterator[str]:
         leader = self.standing.leader
         for name in self.standing.memorised:
+            exposure = self.exposures[self.split][name]
+            undefined = "" if exposure.mostly else ", and the others are too few to score it on"
             yield (
                 f"{name} has {self._score(name)}, but is not ranked: it may have learnt "
-                f"{self.exposures[self.split][name].count:,} of the {counted(self.rows, 'row')}."
+                f"{exposure.count:,} of the {counted(self.rows, 'row')}{undefined}."
             )
         for name in self.standing.unknown:
             if leader is None or self._outscores(name, leader):

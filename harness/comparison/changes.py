@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import stats
 from ..analysis.examples import excerpt, some
+from ..analysis.exposure import rows_to_judge
 from ..analysis.seeds import mean_score, share_correct
 from ..contract.metric import BoundMetric
 from ..contract.predicted import Predicted
@@ -41,23 +41,31 @@ class Change:
     tests: list[tuple[BoundMetric, Pair]]
     one_seed: bool
     """It has randomness, and one run or both fitted it only once."""
+    rows: NDArray[np.intp]
+    """Those of `new` that are compared: not those that either run may have learnt."""
+    unchanged: bool
 
     @classmethod
     def of(
         cls, name: str, base: Side, new: Side, truth: Truth, metrics: Sequence[BoundMetric]
     ) -> "Change":
         before, after = (side.fits(name, truth.labels) for side in (base, new))
+        unchanged, rows = _same_predictions(before, after), np.arange(len(truth.codes))
+        if not unchanged:
+            rows = rows_to_judge(base.seen(name) | new.seen(name))
+            before, after = ([fit.take(rows) for fit in fits] for fits in (before, after))
+            truth = truth.take(rows)
         tests = [
             (metric, pair)
             for metric in metrics
             for pair in stats.all_pairs(metric, truth, {"new": after, "base": before})
         ]
         one_seed = any(len(side.data.classifier(name).seeds) == 1 for side in (base, new))
-        return cls(name, truth, new, (before, after), tests, one_seed)
+        return cls(name, truth, new, (before, after), tests, one_seed, rows, unchanged)
 
-    @cached_property
-    def unchanged(self) -> bool:
-        return _same_predictions(*self.fits)
+    @property
+    def leaked(self) -> int:
+        return len(self.new.rows) - len(self.rows)
 
     @property
     def test(self) -> Pair:
@@ -69,6 +77,8 @@ class Change:
         p_adjusted = corrected.p_adjusted if corrected else 1.0
         differences = [self._difference(metric, pair) for metric, pair in self.tests]
         outcome, verdict = self._judge(differences[0], p_adjusted)
+        if self.leaked:
+            verdict += f" That is without {counted(self.leaked, 'row')} that it may have learnt."
         if self.one_seed and not self.unchanged:
             verdict += " With one seed, this is about these two fits and not the method."
         was_correct, is_correct = (share_correct(self.truth, fits) for fits in self.fits)
@@ -134,8 +144,8 @@ class Change:
             )
             examples.append(
                 ChangedRow(
-                    id=self.new.rows["id"][row].as_py(),
-                    text=excerpt(self.new.rows["text"][row].as_py()),
+                    id=self.new.rows["id"][self.rows[row]].as_py(),
+                    text=excerpt(self.new.rows["text"][self.rows[row]].as_py()),
                     label=label,
                     base=label if was_correct else wrong,
                     new=wrong if was_correct else label,

@@ -36,7 +36,7 @@ def leak_change(base: Side, new: Side) -> Iterator[str]:
         if model in (None, *both) and abs(current - old) >= NOTABLE_LEAK * len(new.rows):
             source = f"what {model} was trained on" if model else "train"
             yield (
-                f"A leak may explain a change on {new.data.name}: {current:,} of the "
+                f"The leaks differ on {new.data.name}: {current:,} of the "
                 f"{counted(len(new.rows), 'compared row')} are in {source} in the new run, "
                 f"against {old:,} in the base run."
             )
@@ -46,9 +46,7 @@ def _leaked(side: Side) -> dict[str | None, int]:
     """The compared rows that are in train, and in each classifier's `trained_on`."""
     leaked: Counter[str | None] = Counter()
     for overlap in side.data.diagnostics.audit.overlaps:
-        if overlap.split == side.split != overlap.source and overlap.source in (
-            "train",
-            "trained_on",
-        ):
+        trained = overlap.source in ("train", "trained_on")
+        if trained and overlap.split == side.split != overlap.source:
             leaked[overlap.classifier] += overlap.exact + overlap.near
     return leaked

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from ..contract.predicted import NO_ANSWER, Codes, Predicted
 from ..contract.truth import Truth
@@ -35,6 +36,10 @@ class Side:
 
     def scored(self) -> list[str]:
         return [model.name for model in self.data.classifiers if self.split in model.splits]
+
+    def seen(self, classifier: str) -> NDArray[np.bool]:
+        """The rows that it may have learnt."""
+        return np.isin(self.order, self.data.classifier(classifier).splits[self.split].seen_rows)
 
     def fits(self, classifier: str, labels: tuple[str, ...]) -> list[Predicted]:
         """Its answers, a `Predicted` for each seed, when fitted on the whole train split."""

@@ -43,7 +43,7 @@ def compare_runs(
         split = _shared_split(before, after)
         sides = Side.of(base, before, split), Side.of(new, after, split)
         paired.append(_pair(*sides, metric, registry))
-    if not any(data.changes or data.failed for data in paired):
+    if not any(data.failed or set(data.base.scored()) & set(data.new.scored()) for data in paired):
         names = [
             listing(c.name for d in run.datasets for c in d.classifiers) for run in (base, new)
         ]
@@ -61,7 +61,10 @@ def compare_runs(
     leaks = [
         sentence for data in paired if data.changes for sentence in leak_change(data.base, data.new)
     ]
-    verdict = [*_verdict(records), *leaks]
+    verdict = _verdict(records)
+    if clean := dict.fromkeys(change.name for change in changed if change.leaked):
+        verdict.append(f"Rows that may have been learnt are left out for {series(list(clean))}.")
+    verdict += leaks
     if once := dict.fromkeys(change.name for change in changed if change.one_seed):
         verdict.append(
             f"{series(list(once))} ran with one seed, so this is about those fits alone. To allow "
@@ -157,7 +160,12 @@ def _add_change(paired: _Paired, name: str) -> None:
     wanted = paired.metrics[0]
     if change.tests and change.tests[0][0] is wanted:
         paired.changes.append(change)
-    elif mean_score(wanted, paired.truth, change.fits[0]) is not None:
+    elif change.leaked and not change.tests:
+        if paired.new.seen(name).any():
+            paired.failed[name] = "It may have learnt so many of the rows that none can judge it."
+        else:
+            paired.notes.append(f"{name} was not compared: the base run may have learnt the rows.")
+    elif mean_score(wanted, change.truth, change.fits[0]) is not None:
         paired.failed[name] = f"Its {wanted.name} is undefined in the new run."
     elif change.tests:
         paired.changes.append(change)

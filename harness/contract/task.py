@@ -127,6 +127,9 @@ class SingleLabel(Task):
             codes[ignored] = (
                 NO_ANSWER if probabilities is None else probabilities[ignored].argmax(1)
             )
+        if probabilities is not None:
+            # Otherwise a refusal would cost nothing by log loss and the like.
+            probabilities[codes == NO_ANSWER] = 1 / len(mapping.corpus)
         return Predicted(codes, probabilities)
 
     def indicators(self, codes: Codes, classes: int) -> NDArray[np.bool]:

@@ -22,6 +22,8 @@ class SplitScores(Record):
     breakdown: Breakdown
     seen: bool = False
     """The classifier was trained on these rows."""
+    seen_rows: list[int] = []
+    """In a held-out split, the positions of the rows that it may have learnt."""
     tuned: bool = False
     """These rows were used for model selection, so the scores are optimistic."""
     truncated: int = 0

@@ -147,3 +147,18 @@ def test_a_check_that_no_classifier_can_take_does_not_vanish(project):
     assert results.status == 1
     assert "being a file of predictions" in results.dataset().diagnostics.checks[0].message
     assert project.run(stored | {"rule": {}}, {"only": ["theirs"]}, **settings).status == 0
+
+
+def test_a_check_is_on_the_rows_that_its_classifiers_have_not_learnt():
+    wrong = (np.arange(200) >= 100) & (np.arange(200) < 150)
+    models = {
+        "old": answers(test=erring(TEST, np.arange(200) % 4 == 0)),
+        "half": answers(test=erring(TEST, wrong), trained_on=TEST.texts[:100]),
+        "all": answers(test=erring(TEST, False), trained_on=TEST.texts),
+    }
+    checks = [{"metric": "accuracy", "min": 0.7}, {"not_worse_than": "all", "classifier": "old"}]
+    audit = {"near_duplicates": False}
+    old, half, memorised, rival = diagnosed(DATASET, models, checks=checks, audit=audit).checks
+    assert (old.passed, half.passed, memorised.passed) == (True, False, False)
+    assert half.message.startswith("accuracy is 0.5000") and "without 100 rows" in half.message
+    assert "all may have learnt all of these rows" in rival.message

@@ -27,7 +27,7 @@ def across(*errors):
 
 def test_mean_ranks_wins_and_ties():
     errors = [{"a": 10, "b": 40, "c": 60}, {"a": 21, "b": 20, "c": 60}, {"a": 10, "b": 30, "c": 30}]
-    found = across(errors[0] | {"only here": 90}, *errors[1:])
+    found = across(errors[0] | {"only here": 0}, *errors[1:])
     expected = rankdata([list(own.values()) for own in errors], axis=1).mean(axis=0)
     assert [rank.mean_rank for rank in found.ranks] == pytest.approx(expected)
     assert [(r.classifier, r.wins, r.ties) for r in found.ranks] == [
@@ -35,11 +35,10 @@ def test_mean_ranks_wins_and_ties():
         ("b", 0, 1),
         ("c", 0, 0),
     ]
-    assert (
-        found.verdict[0]
-        == "Over 3 datasets, a has the best mean rank, 1.33, with 2 wins and 1 tie."
+    assert found.verdict[0] == (
+        "Over 3 datasets, and leaving out only here, a has the best mean rank, 1.33, with 2 wins "
+        "and 1 tie."
     )
-    assert found.verdict[-1].endswith("left out: only here.")
     assert not found.verified
 
 

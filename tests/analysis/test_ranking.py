@@ -137,3 +137,13 @@ def test_a_tie_says_how_many_rows_would_settle_it():
     # Connor's (1987) formula for McNemar's test gives 4,236 rows.
     assert pair.rows_needed == pytest.approx(4236, rel=0.25)
     assert f"About {pair.rows_needed:,} labelled rows would settle" in " ".join(ranking.verdict)
+
+
+def test_the_leak_of_a_model_that_loses_anyway_takes_no_rows_from_the_others():
+    pair = {
+        "best": answers(test=erring(FRESH, (ROWS >= 500) & (ROWS < 530))),
+        "second": answers(test=erring(FRESH, ROWS < 60)),
+    }
+    hopeless = answers(RULES, test=erring(FRESH, ROWS % 2 == 0), trained_on=FRESH.texts[:200])
+    ranking = ranked(FRESH, pair | {"hopeless": hopeless})
+    assert (ranking.leader, ranking.tied, ranking.removed) == ("best", [], 0)

@@ -168,3 +168,31 @@ def test_sst2_fails_a_model_five_points_worse_and_passes_itself(corpus, workdir)
     worse = run("worse", {"plugin": "predictions", "test": "worse.txt"})
     assert harness.compare(base, worse).regressed
     assert not harness.compare(base, base).regressed
+
+
+def test_a_leak_cannot_hide_a_regression(stored, workdir):
+    def run(out, wrong, seen):
+        labels = [OTHER[y] if at in wrong else y for at, (_, y) in enumerate(ROWS)]
+        (workdir / "m.txt").write_text("\n".join(labels))
+        (workdir / "seen.csv").write_text("\n".join(["text", *(text for text, _ in ROWS[:seen])]))
+        table = {
+            "plugin": "predictions",
+            "test": "m.txt",
+            "trained_on": ["seen.csv"] if seen else [],
+        }
+        return stored(out, extra={"m": table})
+
+    base, new = run("base", range(0, 1000, 4), 0), run("new", range(500, 1000, 2), 500)
+    assert base.leaderboard.accuracy[0] == new.leaderboard.accuracy[0]
+    (change,) = harness.compare(base, new).datasets[0].classifiers
+    assert (change.outcome, change.differences[0].base, change.differences[0].new) == (
+        "regressed",
+        0.75,
+        0.5,
+    )
+    assert all(
+        row.text == ROWS[int(row.id)][0] and int(row.id) >= 500 for row in change.broken.examples
+    )
+    memorised = run("memorised", (), 1000)
+    assert harness.compare(base, memorised).regressed
+    assert "was not compared" in harness.compare(memorised, base).notes[0]

@@ -56,7 +56,12 @@ def find_suspects(experiment: Experiment, models: Models, exposures: Exposures) 
         if not opinions:
             continue
         pooled, weights = pool(list(opinions.values()), truth.codes)
-        used |= {name for name, weight in zip(opinions, weights, strict=True) if weight}
+        voters = [name for name, weight in zip(opinions, weights, strict=True) if weight]
+        if len(voters) < 2 and all(
+            models[v].splits[split][0].probabilities is None for v in voters
+        ):
+            continue  # The suspects would be just one model's mistakes, in no order.
+        used.update(voters)
         own = pooled[np.arange(len(pooled)), truth.codes]
         disputed = np.flatnonzero(own < pooled.max(axis=1))
         count += len(disputed)

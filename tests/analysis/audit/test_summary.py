@@ -143,3 +143,10 @@ def test_clean_data_and_a_good_model_give_no_findings():
     assert (
         diagnosed(dataset_of(train=labelled(TEXTS[:500]), test=test), {"m": model}).findings == []
     )
+
+
+def test_one_models_bare_mistakes_are_no_suspects():
+    test, _, (fit,) = noisy_labels([1])
+    assert not diagnosed(
+        dataset_of(test=test), {"m": answers(test=Predicted(fit.codes))}
+    ).audit.suspects
