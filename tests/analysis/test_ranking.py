@@ -52,6 +52,14 @@ def test_a_tie_that_comes_from_leaked_rows_is_broken():
     assert (ranking.leader, ranking.tied, ranking.removed) == ("honest", [], 240)
 
 
+def test_a_tie_below_the_leader_that_comes_from_leaked_rows_is_broken():
+    test = leaking(240)
+    models = {"best": honest(test, 0.05, noise=2), "memoriser": memoriser(test, 240)}
+    ranking = ranked(test, models | {"honest": honest(test)})
+    assert (ranking.order, ranking.removed) == (["best", "honest", "memoriser"], 240)
+    assert all(pair.significant for pair in ranking.pairs)
+
+
 def test_leaks_that_decide_nothing_leave_all_rows_ranked():
     test = leaking(30)
     good = answers(test=erring(test, NOISE[2] < 0.1))
@@ -129,3 +137,13 @@ def test_a_tie_says_how_many_rows_would_settle_it():
     # Connor's (1987) formula for McNemar's test gives 4,236 rows.
     assert pair.rows_needed == pytest.approx(4236, rel=0.25)
     assert f"About {pair.rows_needed:,} labelled rows would settle" in " ".join(ranking.verdict)
+
+
+def test_the_leak_of_a_model_that_loses_anyway_takes_no_rows_from_the_others():
+    pair = {
+        "best": answers(test=erring(FRESH, (ROWS >= 500) & (ROWS < 530))),
+        "second": answers(test=erring(FRESH, ROWS < 60)),
+    }
+    hopeless = answers(RULES, test=erring(FRESH, ROWS % 2 == 0), trained_on=FRESH.texts[:200])
+    ranking = ranked(FRESH, pair | {"hopeless": hopeless})
+    assert (ranking.leader, ranking.tied, ranking.removed) == ("best", [], 0)
