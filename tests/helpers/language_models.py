@@ -34,7 +34,7 @@ def _trained():
     return backend.to_str()
 
 
-def save_language_model(kind, folder, chat=CHAT, **settings):
+def save_language_model(kind, folder, chat=True, **settings):
     seq2seq = kind in ENCODER_DECODERS
     backend = Tokenizer.from_str(_trained())
     backend.post_processor = processors.TemplateProcessing(
@@ -44,7 +44,7 @@ def save_language_model(kind, folder, chat=CHAT, **settings):
     tokenizer = transformers.PreTrainedTokenizerFast(
         tokenizer_object=backend, bos_token=SPECIAL[0], pad_token=SPECIAL[1], eos_token=SPECIAL[2]
     )
-    tokenizer.chat_template = None if seq2seq else chat
+    tokenizer.chat_template = CHAT if chat else None
     auto = transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM
     sizes = {"vocab_size": len(tokenizer), "decoder_start_token_id": 1}
     if kind in ("t5", "mt5"):

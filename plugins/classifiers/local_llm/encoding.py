@@ -25,7 +25,7 @@ _FIXED_DATE = "{% macro strftime_now(format) %}01 Jan 2025{% endmacro %}"
 class PromptEncoder:
     def __init__(self, tokenizer: Any, prompter: Prompter, encoder_decoder: bool) -> None:
         self.tokenizer, self.prompter, self.encoder_decoder = tokenizer, prompter, encoder_decoder
-        self.chat = bool(tokenizer.chat_template) and not encoder_decoder
+        self.chat = bool(tokenizer.chat_template)
         self._control = _control_tokens(tokenizer)
         self._head, self._tail = ([], []) if self.chat else _added_around(tokenizer)
 
@@ -78,7 +78,7 @@ class PromptEncoder:
 
     def answers(self, labels: Sequence[str]) -> list[Tokens]:
         """Each label's tokens and one that ends it, so that no answer is a prefix of another."""
-        if self.encoder_decoder:
+        if self.encoder_decoder and not self.chat:
             end = self._tail or [self.tokenizer.eos_token_id]
             found = [(*self._head, *self._ids(self._literal(label)), *end) for label in labels]
         else:

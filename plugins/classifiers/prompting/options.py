@@ -1,5 +1,6 @@
 """The options of a prompt, their checks, and the traits that follow from them."""
 
+import re
 from dataclasses import replace
 from typing import Literal, Self
 
@@ -35,6 +36,11 @@ class PromptOptions(harness.Options):
             return self
         if self.prompt.count("{text}") != 1:
             raise ValueError("`prompt` must hold {text} exactly once, where the row's text goes.")
+        if unknown := re.search(r"\{(?!text\}|labels\})([a-z_]+)\}", self.prompt):
+            raise ValueError(
+                f"`prompt` holds {unknown[0]}, but only {{text}} and {{labels}} are filled in; "
+                f"`shots` adds examples. To show it as it is, write {{ {unknown[1]} }}."
+            )
         if self.descriptions and "{labels}" not in self.prompt:
             raise ValueError(
                 "`descriptions` are shown at {labels}, which `prompt` lacks. Add it, or drop them."

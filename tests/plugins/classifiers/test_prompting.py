@@ -123,6 +123,7 @@ def test_traits(options, trains, random):
     ("options", "message"),
     [
         ({"prompt": "No place."}, "exactly once"),
+        ({"prompt": "{examples} {text}"}, "holds {examples}, but only"),
         ({"prompt": "{text}", "descriptions": {"bad": "poor"}}, "which `prompt` lacks"),
         ({"descriptions": {"goood": "fine"}}, "no label 'goood'"),
         ({"labels": ("0", "1")}, "mean nothing to a model"),

@@ -22,6 +22,7 @@ TEXTS = ["a truly awful film", "", "the meal was superb and so was the hotel 这
 WINDOW = {"sliding_window": 24}
 MIXED = {**WINDOW, "layer_types": ["sliding_attention", "full_attention"]}
 SETTINGS = {
+    "t5": {"chat": False},
     "mistral": WINDOW,
     "phi3": WINDOW,
     "gemma2": MIXED,
@@ -80,7 +81,7 @@ def test_a_position_encoding_that_depends_on_the_length(tmp_path):
 
 @pytest.mark.parametrize("options", [{"shots": 2, "shots_from": "nearest"}, {"prompt": "{text}"}])
 def test_prompts_that_share_little(options, tmp_path):
-    assert_as_unmodified(prompted(save_language_model("gpt2", tmp_path, chat=None), **options))
+    assert_as_unmodified(prompted(save_language_model("gpt2", tmp_path, chat=False), **options))
 
 
 def test_the_prefix_is_read_once_and_all_texts_and_labels_in_one_pass(llama):
@@ -117,6 +118,22 @@ def test_conforms(kind, options, tmp_path):
     assert len(checks) == len(CHECKS)
     for check in checks:
         check()
+
+
+def test_a_run_with_seeds_and_a_sweep(llama, workdir):
+    rows = zip(REVIEWS.splits["train"].texts, REVIEWS.splits["train"].labels, strict=True)
+    (workdir / "data.csv").write_text("text,label\n" + "".join(f"{t},{y}\n" for t, y in rows))
+    table = {"model": str(llama), "shots": 2, "sweep": {"instructions": ["Sort.", "Label."]}}
+    results = harness.run(
+        datasets={"mine": {"plugin": "files", "path": "data.csv", "folds": 0}},
+        classifiers={"local_llm": table},
+        seeds=[0, 1],
+        splits=["dev", "test"],
+        reporters=[],
+    )
+    [model] = results.dataset().classifiers
+    assert (len(model.trials), list(model.seeds)) == (2, [0, 1])
+    assert model.prompt.count("<|im_start|>assistant") == 3
 
 
 def test_a_model_that_generates_no_text_is_refused_before_the_run(tmp_path):
