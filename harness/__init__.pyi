@@ -2,6 +2,7 @@ from .api import compare as compare
 from .api import load as load
 from .api import predict as predict
 from .api import run as run
+from .contract.account import Account as Account
 from .contract.classifier import Classifier as Classifier
 from .contract.classifier import Explanation as Explanation
 from .contract.classifier import Facts as Facts

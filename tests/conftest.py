@@ -69,3 +69,12 @@ def project(workdir):
     from tests.helpers.projects import Project
 
     return Project(workdir)
+
+
+@pytest.fixture
+def server():
+    """A chat endpoint on this machine."""
+    from tests.helpers.chat_server import chat_server
+
+    with chat_server() as running:
+        yield running

@@ -110,6 +110,17 @@ class Classifier(Generic[OptionsT]):
         """
         raise NotImplementedError
 
+    def quote(self, texts: list[str]) -> Mapping[str, float] | None:
+        """The estimated dollars of each request that `predict` would now send, or None if unknown.
+
+        It is called before a run if the traits say `paid`, after `fit`, and must send nothing.
+        Equal requests have equal keys, so that one is counted once however many jobs want it.
+
+        Args:
+            texts: One batch of preprocessed texts.
+        """
+        return None
+
     def lookup(self, split: str, ids: list[str]) -> Output | None:
         """Stored predictions, or None if there are none for the split.
 

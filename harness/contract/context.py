@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..support.cache import Cache
 from ..support.digests import digest
+from .account import Account
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -36,6 +37,8 @@ class Context:
     """`Traits.fingerprint` as computed when the run was planned, perhaps on another machine."""
     seconds_saved: float = 0.0
     """The time that cache hits saved. It is added to the job's, to keep timings comparable."""
+    account: Account = field(default_factory=Account)
+    """For a classifier with the trait `paid`: its stored answers and its budget."""
 
     def shared(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         """The result of `compute()`, cached across models, seeds and runs.

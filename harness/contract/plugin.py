@@ -39,6 +39,9 @@ class Traits:
     """The seed changes the fit, so each of the suite's seeds is run."""
     costly: bool = False
     """One seed by default, smaller shards, and all of the machine's cores."""
+    paid: bool = False
+    """Its answers cost money, which it spends through `Context.account` and estimates in `quote`.
+    It then has a `budget`, and skips train unless the suite's `splits` names it."""
     uses_dev: bool = False
     """`fit` is given the dev split, whose scores are then marked as tuned."""
     pretrained: bool = False

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # The parts of the core that shape a cached answer. A test holds the list to a job's imports.
 CORE_FILES = (
+    "contract/account.py",
     "contract/classifier.py",
     "contract/context.py",
     "contract/dataset.py",

@@ -11,7 +11,7 @@ from harness.execution import keys
 from harness.suite.registry import Registry
 
 # A job imports these too, but they store, describe or word things, and compute no answer.
-NEUTRAL = ("support/", "results", "contract/options", "contract/plugin")
+NEUTRAL = ("support/", "results", "contract/options", "contract/plugin", "wording")
 
 
 def test_the_list_holds_all_that_a_job_imports():
