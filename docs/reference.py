@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from harness.suite.catalogue import Option, options_of
 from harness.suite.registry import Registry
-from harness.suite.schema import CommonOptions, Settings
+from harness.suite.schema import CommonDatasetOptions, CommonOptions, Settings
 
 FIRST_SHOWN: dict[Option, str] = {}
 """The plugin under which each option is described."""
@@ -50,6 +50,8 @@ def page() -> Iterator[str]:
     yield from table(Settings)
     yield "## Every classifier\n"
     yield from table(CommonOptions)
+    yield "## Every dataset\n"
+    yield from table(CommonDatasetOptions)
     for kind in ("classifiers", "datasets"):
         yield f"## {kind.capitalize()}\n"
         for plugin in built_in(kind):

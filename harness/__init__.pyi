@@ -1,4 +1,5 @@
 from .api import compare as compare
+from .api import dry_run as dry_run
 from .api import load as load
 from .api import predict as predict
 from .api import run as run

@@ -12,7 +12,7 @@ from .execution.new_texts import label_texts
 from .execution.session import open_session
 from .output.reporting import show
 from .results import Results, RunComparison, storage
-from .runner import run_suite
+from .runner import forecast_suite, run_suite
 from .suite.loading import Source, load_suite
 from .support.escaping import file_name
 
@@ -66,6 +66,37 @@ def run(
         if summary:
             show(results, loaded.reporters, results.folder or folder, session)
     return results
+
+
+def dry_run(
+    suite: Source | None = None,
+    *,
+    only: Sequence[str] = (),
+    cache: bool = True,
+    progress: bool = True,
+    **settings: Any,
+) -> pd.DataFrame:
+    """The jobs that `run` would do, a row for each. No request is sent, and no report is written.
+
+    The columns are `dataset`, `classifier`, `trial`, `seed`, `train_rows`, `rows` and `cached`,
+    and for a paid classifier the estimated `requests` and `dollars`, and its `budget`.
+
+    Args:
+        suite: A suite file, a bundled suite's name or a mapping of a suite's keys.
+        only: The names of the classifiers to run. Default: all.
+        cache: Whether the run would read the cache.
+        progress: Whether to show progress on stderr.
+        **settings: Top-level keys of the suite, to set or replace, as for `run`.
+    """
+    import pandas as pd
+
+    only = [only] if isinstance(only, str) else only
+    loaded = load_suite(*_expand_shorthand(suite, settings))
+    with open_session(cache, progress=progress) as session:
+        forecasts = forecast_suite(loaded.only(only) if only else loaded, session)
+    jobs = pd.DataFrame([line.summary() for found in forecasts.values() for line in found.lines])
+    counts = dict.fromkeys(["trial", "train_rows", "requests"], "Int64")
+    return jobs.astype(counts | {"dollars": "float", "budget": "float"})
 
 
 def load(folder: Folder) -> Results:

@@ -1,12 +1,13 @@
 """One run, from a validated suite to results on disk. Execution and analysis meet only here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from . import analysis
 from .execution.collect import collect, fit_of, with_preprocessed
+from .execution.forecast import Forecast, forecast, require_within_budget
 from .execution.job import Job, Owner
 from .execution.plan import PlannedJob, Planner
 from .execution.session import Session
@@ -40,14 +41,9 @@ def run_suite(
 ) -> Results:
     """`inputs` are never changed: they are the files of the whole suite, whatever `--only` says."""
     check_folder(out)
-    experiments = load_experiments(suite, session.traits_of)
-    for experiment in experiments:
-        if inferred := [f"{what} {value}" for what, value in experiment.dataset.inferred.items()]:
-            session.progress.note(f"Inferred for {experiment.name}: {'; '.join(inferred)}")
-    planners = [Planner(e, suite, session.cache, session.scratch) for e in experiments]
-    for planner in planners:
-        planner.experiment.dataset.task.require(analysis.TASKS, "The analysis")
-        planner.check()
+    planners = _planners(suite, session)
+    experiments = [planner.experiment for planner in planners]
+    require_within_budget(planners, session)
     plans = [_plan(planner, session) for planner in planners]
     failures = _execute(plans, session)
 
@@ -56,7 +52,8 @@ def run_suite(
     for planner, plan in zip(planners, plans, strict=True):
         experiment = planner.experiment
         models = {
-            name: _answers(planner, work, failures, session, exports) for name, work in plan.items()
+            name: _with_spending(_answers(planner, work, failures, session, exports), planner)
+            for name, work in plan.items()
         }
         tables[experiment.name, None] = rows = rows_table(experiment.dataset)
         for name, model in models.items():
@@ -83,6 +80,22 @@ def run_suite(
     return results
 
 
+def forecast_suite(suite: Suite, session: Session) -> dict[str, Forecast]:
+    return forecast(_planners(suite, session), session, only_paid=False)
+
+
+def _planners(suite: Suite, session: Session) -> list[Planner]:
+    experiments = load_experiments(suite, session.traits_of)
+    for experiment in experiments:
+        if inferred := [f"{what} {value}" for what, value in experiment.dataset.inferred.items()]:
+            session.progress.note(f"Inferred for {experiment.name}: {'; '.join(inferred)}")
+    planners = [Planner(e, suite, session.cache, session.scratch) for e in experiments]
+    for planner in planners:
+        planner.experiment.dataset.task.require(analysis.TASKS, "The analysis")
+        planner.check()
+    return planners
+
+
 def _plan(planner: Planner, session: Session) -> dict[str, Plan]:
     return {
         name: Plan(choice)
@@ -96,6 +109,7 @@ def _execute(plans: list[dict[str, Plan]], session: Session) -> dict[Owner, Fail
     jobs = [job for by_name in plans for plan in by_name.values() for job in plan.jobs]
     failures = session.execute(jobs)
     session.release_workers()
+    session.say_spending()
     if cached := dict.fromkeys(job.owner for job in jobs if job.owner not in session.worked_for):
         session.progress.note(f"From the cache: {', '.join(map(str, cached))}")
     return failures
@@ -121,3 +135,10 @@ def _answers(
         exports[place] = saved
     answers = collect(candidate, planned, choice.trials, owner not in session.worked_for, place)
     return with_preprocessed(answers, plan.preprocessing) if plan.preprocessing else answers
+
+
+def _with_spending(answers: Answers, planner: Planner) -> Answers:
+    if not answers.candidate.traits.paid:
+        return answers
+    spent = planner.ledger(answers.candidate).spent_on_dataset()
+    return replace(answers, cost=answers.cost.model_copy(update={"spent": spent}))

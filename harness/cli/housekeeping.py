@@ -32,7 +32,7 @@ def splits(
     datasets, written = load_datasets(load_suite(suite, data_only=True)), []
     with staged(out, print) as staging:
         for name, dataset in datasets.items():
-            table = rows_table(dataset)
+            table = rows_table(dataset.unsampled or dataset)
             (staging / file_name(name)).mkdir()
             for split in dataset.splits:
                 rows = table.filter(pc.field("split") == split).drop_columns("split")
@@ -54,7 +54,7 @@ def cache(
     """Show the cache's size, or prune it."""
     from rich.filesize import decimal
 
-    from ..support.cache import KINDS, Cache, cache_dir
+    from ..support.cache import KINDS, REQUESTS, Cache, cache_dir
 
     store = Cache(cache_dir())
     if prune:
@@ -66,3 +66,5 @@ def cache(
     for kind in (*KINDS, "total"):
         sizes = [entry.size for entry in entries if kind in (entry.kind, "total")]
         print(f"  {kind:<12}{len(sizes):>8,} entries{decimal(sum(sizes)):>12}")
+    if paid := [file.stat().st_size for file in (store.root / REQUESTS).glob("*/*")]:
+        print(f"  {REQUESTS:<12}{len(paid):>8,} answers{decimal(sum(paid)):>12}, never pruned")

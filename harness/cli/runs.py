@@ -5,9 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..support.escaping import log_safe, printable
+from ..wording import counted, dollars, one_line
 from .arguments import OpenOption, SuiteArgument
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ..results import Results, RunComparison
 
 
@@ -29,11 +33,18 @@ def run(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
     ] = None,
+    dry_run: Annotated[
+        bool,
+        typer.Option("--dry-run", help="List the jobs, requests and dollars, and send nothing."),
+    ] = False,
     open_: OpenOption = False,
 ) -> None:
     """Run every classifier of a suite, and write the report."""
     from .. import api
 
+    if dry_run:
+        print(log_safe(printable(_listed(api.dry_run(suite, only=only or (), cache=not no_cache)))))
+        return
     results = api.run(
         suite,
         out=out,
@@ -46,6 +57,24 @@ def run(
     if open_ and results.folder:
         _open(results.folder / "report.html")
     raise typer.Exit(results.status)
+
+
+def _listed(jobs: "pd.DataFrame") -> str:
+    """A dry run's jobs, and then each paid classifier's total."""
+    table = jobs.drop(columns="budget").dropna(axis="columns", how="all").astype(object)
+    table["cached"] = jobs["cached"].map({True: "yes", False: "no"})
+    if "dollars" in table:
+        table["dollars"] = jobs["dollars"].map(dollars, na_action="ignore")
+    lines = [table.map(str, na_action="ignore").fillna("").map(one_line).to_string(index=False), ""]
+    lines.append(f"{counted(len(jobs), 'job')}, of which {jobs['cached'].sum():,} cached.")
+    for name, own in jobs.dropna(subset="budget").groupby("classifier", sort=False):
+        total, budget = own["dollars"].sum(), own["budget"].iloc[0]
+        estimate = f"{counted(own['requests'].sum(), 'request')}, about {dollars(total)}"
+        if own["dollars"].isna().any():
+            estimate = "no estimate"
+        refused = " The run would not start." if round(total, 12) > budget else ""
+        lines.append(f"{name}: {estimate}. Its budget is {dollars(budget)}.{refused}")
+    return "\n".join(lines)
 
 
 def report(

@@ -7,16 +7,14 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ..support.cache import Cache
+from ..support.cache import REQUESTS, Cache
 from ..support.digests import digest
 from ..support.errors import UserError
 from ..wording import dollars
-
-REQUESTS = "requests"
-"""The cache's folder of paid answers. It is never pruned."""
 
 
 class Totals(NamedTuple):
@@ -33,6 +31,8 @@ class Ledger:
 
     file: Path | None = None
     budget: float = math.inf
+    dataset: str = ""
+    """The one whose requests are entered. The budget is for all datasets together."""
 
     def connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(
@@ -41,9 +41,10 @@ class Ledger:
         database.executescript(
             """
             PRAGMA synchronous = OFF;
-            PRAGMA journal_mode = TRUNCATE;
+            PRAGMA journal_mode = WAL;
             CREATE TABLE IF NOT EXISTS ledger AS
             SELECT 0.0 AS spent, 0.0 AS held, 0 AS requests, 0 AS in_flight, 0 AS stopped;
+            CREATE TABLE IF NOT EXISTS payments (dataset TEXT, dollars REAL);
             """
         )
         return database
@@ -52,6 +53,11 @@ class Ledger:
         with closing(self.connect()) as database:
             query = "SELECT spent, requests, in_flight, stopped FROM ledger"
             return Totals(*database.execute(query).fetchone())
+
+    def spent_on_dataset(self) -> float:
+        with closing(self.connect()) as database:
+            query = "SELECT total(dollars) FROM payments WHERE dataset = ?"
+            return database.execute(query, (self.dataset,)).fetchone()[0]
 
     def stop(self) -> None:
         """No further request is allowed."""
@@ -69,7 +75,6 @@ class Account:
 
     def __init__(self, cache: Cache | None = None, ledger: Ledger | None = None) -> None:
         self._cache, self._ledger = cache, ledger or Ledger()
-        self._database: sqlite3.Connection | None = None
         self._settled = threading.Condition()
         self._in_flight = 0
 
@@ -127,6 +132,10 @@ class Account:
             paid = settled[-1] if settled else None
             released = reserved if settled else reserved - expected
             with self._settled:
+                if paid:
+                    self._connection.execute(
+                        "INSERT INTO payments VALUES (?, ?)", (self._ledger.dataset, paid)
+                    )
                 self._update(
                     "spent = spent + ?, held = held - ?, requests = requests + ?, "
                     "in_flight = in_flight - 1",
@@ -153,8 +162,11 @@ class Account:
         return at_most
 
     def _update(self, change: str, values: tuple[float, ...]) -> bool:
-        self._database = self._database or self._ledger.connect()
-        return self._database.execute(f"UPDATE ledger SET {change}", values).rowcount > 0
+        return self._connection.execute(f"UPDATE ledger SET {change}", values).rowcount > 0
+
+    @cached_property
+    def _connection(self) -> sqlite3.Connection:
+        return self._ledger.connect()
 
 
 def _file(cache: Cache, key: str) -> Path:

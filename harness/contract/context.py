@@ -69,7 +69,9 @@ class Context:
         """
         if self.cache is None:
             return compute(list(texts))
-        wanted, first, inverse = np.unique(_hashes(texts), return_index=True, return_inverse=True)
+        wanted, first, inverse = np.unique(
+            text_hashes(texts), return_index=True, return_inverse=True
+        )
         found: list[tuple[NDArray[Any], NDArray[Any]]] = []
         missing = np.ones(len(wanted), dtype=bool)
         with self.cache.lock(key):
@@ -117,6 +119,6 @@ class Context:
         return arrays
 
 
-def _hashes(texts: Sequence[str]) -> NDArray[np.bytes_]:
+def text_hashes(texts: Sequence[str]) -> NDArray[np.bytes_]:
     encoded = (text.encode("utf-8", "surrogatepass") for text in texts)
     return np.array([hashlib.blake2b(text, digest_size=16).digest() for text in encoded], "S16")

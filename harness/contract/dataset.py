@@ -120,3 +120,5 @@ class Dataset:
     inferred: Mapping[str, str] = field(default_factory=dict)
     """What was inferred and not configured, as in `{"label column": "'queue'"}`. A run prints
     it on one line."""
+    unsampled: "Dataset | None" = None
+    """Where a suite's `sample` has narrowed the held-out splits, the dataset before it did."""

@@ -82,7 +82,10 @@ class LabelMap:
     def align(self, returned: Any, rows: int, own_labels: Sequence[str]) -> Predicted:
         """What `predict` returned for `rows` texts, checked and put in the corpus's labels."""
         output = as_output(returned)
-        for part in (output.labels, output.probabilities, output.truncated):
+        parts = [output.labels, output.probabilities, output.truncated, output.replies]
+        if output.usage:
+            parts += vars(output.usage).values()
+        for part in parts:
             if part is not None and len(part) != rows:
                 raise UserError(f"It returned {len(part):,} predictions for {rows:,} texts.")
         return self.task.align(output, own_labels, self)

@@ -122,10 +122,11 @@ class ClusterExecutor:
         inputs, model = self._scratch / f"{digest(job.owner)}.zip", None
         if not inputs.exists():
             pack_inputs(job.recipe, inputs)
-        if job.fit and job.cache.path("models", job.fit).exists():
-            model = self._scratch / f"{job.fit}.zip"
+        known = job.memory_entries(job.fit) if job.fit and job.incremental else []
+        if job.fit and (known or job.cache.path("models", job.fit).exists()):
+            model = self._scratch / f"{digest(job.memory_prefix(job.fit))}.zip"
             if not model.exists():
-                pack_entries(job.cache, job.fit_entries(job.fit), model)
+                pack_entries(job.cache, job.fit_entries(job.fit) + known, model)
         traits = job.recipe.traits
         workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
         on_gpu = traits.gpu and any(GPU in worker["resources"] for worker in workers)

@@ -40,6 +40,7 @@ def collect(
             if record.predicted is not None:
                 place = (target.probe, item.train_size, target.name, item.job.seed)
                 pieces[place].append((rows[span], record))
+    notes = [] if candidate.traits.stored else _with_probabilities_for_all_or_none(pieces)
     whole = [item.job for item in planned if item.train_size is None]
     by_size: dict[Any, dict[str, list[Predicted]]] = {None: {}}
     probes, first_seed, timed = {}, {}, []
@@ -52,20 +53,26 @@ def collect(
             timed += found
             if seed == whole[0].seed:
                 first_seed[name] = found
+    facts, train_rows = fits[0].facts, len(whole[0].train) if whole[0].train else None
     return Answers(
         candidate,
         splits=by_size.pop(None),
         by_train_size=by_size,
         probes=probes,
         truncated={name: sum(r.truncated for _, r in found) for name, found in first_seed.items()},
+        replies={
+            name: {int(rows[at]): text for rows, r in found for at, text in r.replies.items()}
+            for name, found in first_seed.items()
+        },
         explained={
             name: [(rows, record.explanations) for rows, record in found]
             for name, found in first_seed.items()
         },
-        facts=fits[0].facts,
+        facts=replace(facts, notes=[*facts.notes, *notes]),
         own_labels=fits[0].labels,
         weights=fits[0].weights,
-        labels_seen=len(whole[0].train) if whole[0].train else fits[0].facts.labels_seen,
+        labels_seen=train_rows if facts.labels_seen is None else facts.labels_seen,
+        train_rows=train_rows,
         trials=trials,
         exported=exported,
         cost=_cost(whole[0], fits, timed, cached),
@@ -101,6 +108,20 @@ def _emptied(job: Job) -> UserError:
     return UserError(f"{job.cache.root} was emptied during the run. Run it again.")
 
 
+def _with_probabilities_for_all_or_none(pieces: dict[Any, list[Piece]]) -> list[str]:
+    """Else a metric would be a mean over some seeds, or be fitted on dev and absent on test."""
+    answers = [r.predicted for found in pieces.values() for _, r in found if r.predicted]
+    if len({answer.probabilities is None for answer in answers}) < 2:
+        return []
+    for found in pieces.values():
+        found[:] = [
+            (rows, replace(record, predicted=Predicted(record.predicted.codes)))
+            for rows, record in found
+            if record.predicted
+        ]
+    return ["It gave probabilities for only some of its rows, so all are left out."]
+
+
 def _joined(pieces: list[Piece]) -> Predicted:
     answers = [record.predicted for _, record in pieces if record.predicted]
     columns = [answer.probabilities for answer in answers if answer.probabilities is not None]
@@ -119,4 +140,21 @@ def _cost(job: Job, fits: list[FitRecord], timed: list[Piece], cached: bool) -> 
         threads=fits[0].threads,
         device=fits[0].facts.device,
         cached=cached,
+        **_usage([record.usage for _, record in timed]),
     )
+
+
+def _usage(shards: list[Any]) -> dict[str, Any]:
+    if not shards or any(usage is None for usage in shards):
+        return {}
+    dollars, seconds, sent, generated = np.concatenate(shards).T
+    # A request that was turned away has no latency.
+    seconds = seconds[np.isfinite(seconds)]
+    median, p95 = np.quantile(seconds, [0.5, 0.95]).tolist() if len(seconds) else (None, None)
+    return {
+        "dollars_per_1k": 1000 * float(dollars.mean()),
+        "latency_median": median,
+        "latency_p95": p95,
+        "input_tokens": float(sent.mean()),
+        "output_tokens": float(generated.mean()),
+    }

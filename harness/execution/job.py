@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from ..contract.account import Ledger
 from ..contract.dataset import Split
 from ..contract.labels import LabelMap
 from ..contract.options import Options
@@ -15,6 +16,7 @@ from ..contract.plugin import ClassifierPlugin, Traits
 from ..contract.references import Reference, references_in
 from ..results.classifier import Failure
 from ..support.cache import Cache, files_of_entry
+from ..support.digests import digest
 
 SourceFile = tuple[str, str, Path | list[Path]]
 """A module of the user's: its name, its digest, and its file or the folders to import it from."""
@@ -75,6 +77,8 @@ class Shard:
     order: NDArray[np.int64] | None = None
     truth: NDArray[np.int64] | None = None
     """For choosing those rows. The classifier is shown the rows, once it has answered them."""
+    picked: NDArray[np.int64] | None = None
+    """Where `ids` are those of a whole split and `texts` its sample: the sample's rows."""
 
     def entry(self, fit: str) -> tuple[str, str]:
         """The kind and the key under which this fit's answers to it are cached."""
@@ -100,6 +104,14 @@ class Job:
     """The saved fit to predict with, where that has been chosen."""
     only_preprocess: bool = False
     """No model is built: the result of a shard is its texts, preprocessed."""
+    incremental: bool = False
+    """Its answers are also kept text by text, and no text is asked about twice."""
+    ledger: Ledger | None = None
+    """For a paid classifier, its spending in this run."""
+    requests: Cache | None = None
+    """Where its paid answers are stored: they are kept even if `cache` is a scratch one."""
+    quote_to: Path | None = None
+    """Nothing is predicted: the classifier's quote for the missing shards goes to this file."""
 
     def fits(self) -> list[str]:
         """Those that the cache has a record of, oldest first."""
@@ -133,6 +145,14 @@ class Job:
 
     def fit_entries(self, fit: str) -> list[tuple[str, str]]:
         return [("models", fit), self.record_entry(fit)]
+
+    def memory_prefix(self, fit: str) -> tuple[str, str]:
+        """The kind, and the start of the keys, of this fit's answers text by text."""
+        return "predictions", f"texts-{digest(fit, self.recipe.labels)}/"
+
+    def memory_entries(self, fit: str) -> list[tuple[str, str]]:
+        kind, prefix = self.memory_prefix(fit)
+        return sorted((kind, prefix + p.name) for p in self.cache.path(kind, prefix).glob("*"))
 
     @property
     def steps(self) -> int:

@@ -33,6 +33,7 @@ CORE_FILES = (
     "contract/task.py",
     "execution/job.py",
     "execution/records.py",
+    "execution/reuse.py",
     "execution/seeding.py",
     "execution/user_code.py",
     "execution/weights.py",

@@ -75,7 +75,8 @@ class LocalExecutor:
 
     def _claim(self, job: Job) -> _Claim:
         texts = job.train.texts if job.train else job.shards[0].texts if job.shards else []
-        slots = self._slots if job.recipe.traits.costly else 1
+        # Paid jobs run one at a time, so that `concurrency` and the like hold for the whole run.
+        slots = self._slots if job.recipe.traits.costly or job.recipe.traits.paid else 1
         return _Claim(job, slots, BASE_BYTES + BYTES_PER_CHARACTER * sum(map(len, texts)))
 
     def _fits(self, claim: _Claim, running: list[_Claim], memory: float) -> bool:

@@ -7,12 +7,13 @@ from typing import Any
 from ..contract.classifier import Explanation
 from ..contract.dataset import Dataset, Split
 from ..contract.predicted import Predicted
-from ..suite.experiment import load_experiments
+from ..suite.experiment import Candidate, load_experiments
 from ..suite.loading import Suite
 from ..support.errors import ClassifierFailed, UserError, require_known
 from .collect import collect
+from .forecast import require_within_budget
 from .job import Job
-from .plan import Planner, Target
+from .plan import PlannedJob, Planner, Target
 from .session import Session
 from .sweep import choose
 
@@ -55,14 +56,19 @@ def label_texts(
         data = experiment.dataset
         texts = texts + read_texts(source, data.text_columns, session.progress.note, data.encoding)
     planner = Planner(experiment, suite, session.cache, session.scratch)
-    choice = choose(planner, session)[classifier]
     target = Target(NEW, Split(texts))
-    planned = planner.single(choice.candidate, [target], choice.candidate.seeds[0])
+
+    def jobs_of(planner: Planner, candidate: Candidate) -> list[PlannedJob]:
+        return [planner.single(candidate, [target], candidate.seeds[0])]
+
+    require_within_budget([planner], session, jobs_of)
+    choice = choose(planner, session)[classifier]
+    (planned,) = jobs_of(planner, choice.candidate)
     shards = [
         replace(shard, key=f"{shard.key}-{session.scratch.root.name}", explain=explain * len(texts))
         for shard in planned.job.shards
     ]
-    planned = replace(planned, job=replace(planned.job, shards=shards))
+    planned = replace(planned, job=replace(planned.job, shards=shards, incremental=False))
     try:
         if failure := choice.failure or session.execute([planned.job]).get(planned.job.owner):
             raise ClassifierFailed(f"{classifier} failed: {failure.message}\n{failure.traceback}")

@@ -8,7 +8,8 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ..contract.dataset import Split
+from ..contract.account import Ledger
+from ..contract.dataset import Dataset, Split
 from ..contract.references import references_in
 from ..splitting import hold_out, nested_subsets
 from ..suite.datasets import DEV_SHARE
@@ -80,12 +81,14 @@ class Planner:
         traits = candidate.traits
         rounds = self._training_rounds(traits.uses_dev) if traits.trains else [self._whole(False)]
         probes = [] if traits.stored else self._probes
+        predicts_train = not traits.paid or self.experiment.settings.splits is not None
         owner, jobs = self.owner(candidate), []
         for seed in candidate.seeds:
             first = seed == candidate.seeds[0]
             for round_ in rounds:
                 plan_fit = partial(self._job, candidate, owner, seed, dev=round_.dev)
-                targets = round_.targets + (probes if first and round_ is rounds[0] else [])
+                targets = [t for t in round_.targets if t.name != "train" or predicts_train]
+                targets += probes if first and round_ is rounds[0] else []
                 jobs.append(plan_fit(train=round_.train, targets=targets, explain=first))
                 held_out = [t for t in round_.targets if t.name != "train" and t.truth is not None]
                 jobs += [
@@ -113,7 +116,8 @@ class Planner:
         key, places = digest(job.key, "preprocessing"), _places(targets, SHARD_ROWS)
         texts = [(target.name, target.split.texts[span]) for target, span in places]
         shards = [Shard(digest(part), name, part) for name, part in texts]
-        recipe = replace(job.recipe, traits=replace(candidate.traits, costly=False, gpu=False))
+        traits = replace(candidate.traits, costly=False, paid=False, gpu=False)
+        recipe = replace(job.recipe, traits=traits)
         job = replace(job, key=key, recipe=recipe, shards=shards, only_preprocess=True)
         return PlannedJob(job, None, places)
 
@@ -121,11 +125,21 @@ class Planner:
         dataset = self.experiment.name if len(self.suite.datasets) > 1 else None
         return Owner(candidate.entry.name, dataset, trial)
 
+    def ledger(self, candidate: Candidate) -> Ledger:
+        """One for all of a classifier's datasets, trials and jobs."""
+        file = self.scratch.root / f"{digest(candidate.entry.name)}.sqlite"
+        return Ledger(file, candidate.entry.common.budget, self.experiment.name)
+
     def target(self, name: str) -> Target:
         truth = self.experiment.truths.get(name)
         return Target(
             name, self.experiment.dataset.splits[name], truth=truth.codes if truth else None
         )
+
+    @property
+    def _unsampled(self) -> Dataset:
+        """`sample` narrows what is scored, and never what is trained on."""
+        return self.experiment.dataset.unsampled or self.experiment.dataset
 
     @cached_property
     def _probes(self) -> list[Target]:
@@ -143,7 +157,7 @@ class Planner:
 
     def _whole(self, uses_dev: bool) -> Round:
         """All the training rows, which under cross-validation are all the labelled ones."""
-        splits = self.experiment.dataset.splits
+        splits = self._unsampled.splits
         targets = [self.target(name) for name in self.experiment.splits]
         if self.experiment.dataset.folds is not None:
             return self._round(splits["test"], uses_dev, targets)
@@ -169,7 +183,7 @@ class Planner:
 
     def _fold(self, folds: Rows, fold: int, uses_dev: bool) -> Round:
         pool, rows = self.experiment.dataset.splits["test"], np.flatnonzero(folds == fold)
-        rest = pool.take(np.flatnonzero(folds != fold))
+        rest = self._unsampled.splits["test"].take(np.flatnonzero(self._unsampled.folds != fold))
         if len(set(rest.labels or ())) < 2:
             raise UserError(
                 f"datasets.{self.experiment.name}: a fold has only one class to train on."
@@ -237,9 +251,23 @@ class Planner:
         if traits.stored:
             places = [(target, slice(0, len(target.split))) for target in targets]
         shards = [self._shard(key, recipe, target, span, explain) for target, span in places]
+        if candidate.stores_unsampled:
+            shards = list(map(self._picking, shards))
         store = self.cache if keep and self.cache else self.scratch
         job = Job(key, owner, recipe, store, keep, seed, train, dev, shards, common.timeout)
+        if traits.paid:
+            # It stores its own answers, one by one as they arrive.
+            job = replace(job, ledger=self.ledger(candidate), requests=self.cache or self.scratch)
+        elif traits.costly or common.depends_on is not None:
+            job = replace(job, incremental=True)
         return PlannedJob(job, size, places)
+
+    def _picking(self, shard: Shard) -> Shard:
+        """Stored predictions may be in the whole split's order, with no ids of their own."""
+        whole = self._unsampled.splits[shard.split]
+        row_of = {name: row for row, name in enumerate(whole.ids)}
+        picked = np.array([row_of[name] for name in shard.ids or ()])
+        return replace(shard, key=digest(shard.key, whole.digest), ids=whole.ids, picked=picked)
 
     def _shard(self, key: str, recipe: Recipe, target: Target, span: slice, explain: bool) -> Shard:
         texts, stored = target.split.texts[span], recipe.traits.stored

@@ -1,10 +1,11 @@
 """What a fit and a shard leave in the cache. No pickle: JSON and plain arrays."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ConfigDict
 
 from ..contract.classifier import Facts
@@ -40,6 +41,10 @@ class ShardRecord:
     seconds: float = 0.0
     explanations: bytes = b"{}"
     """As JSON, by row of the shard: a run whose analysis is cached never parses them."""
+    replies: dict[int, str] = field(default_factory=dict)
+    """By row of the shard, where there is no answer."""
+    usage: NDArray[np.float64] | None = None
+    """A row for each text, and a column for each field of `Usage`."""
 
     def write(self, folder: Path) -> None:
         if self.predicted is None:
@@ -49,6 +54,10 @@ class ShardRecord:
             np.save(folder / "probabilities.npy", self.predicted.probabilities)
         np.save(folder / "counts.npy", [self.truncated, self.seconds])
         (folder / "explanations.json").write_bytes(self.explanations)
+        if self.replies:
+            (folder / "replies.json").write_text(json.dumps(list(self.replies.items())))
+        if self.usage is not None:
+            np.save(folder / "usage.npy", self.usage)
 
     @classmethod
     def read(cls, folder: Path) -> "ShardRecord":
@@ -60,7 +69,15 @@ class ShardRecord:
             np.load(folder / "probabilities.npy") if "probabilities.npy" in present else None,
         )
         truncated, seconds = np.load(folder / "counts.npy").tolist()
-        return cls(predicted, int(truncated), seconds, (folder / "explanations.json").read_bytes())
+        replies = (folder / "replies.json").read_bytes() if "replies.json" in present else b"[]"
+        return cls(
+            predicted,
+            int(truncated),
+            seconds,
+            (folder / "explanations.json").read_bytes(),
+            dict(json.loads(replies)),
+            np.load(folder / "usage.npy") if "usage.npy" in present else None,
+        )
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import errno
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..contract.account import Ledger
 from ..contract.dataset import Dataset
 from ..contract.imports import forget_modules
 from ..contract.options import Options
@@ -19,11 +21,15 @@ from ..suite.experiment import traits_of
 from ..suite.loading import ClassifierEntry
 from ..support.cache import Cache, cache_dir
 from ..support.errors import UserError
+from ..wording import counted, dollars
 from .job import Executor, Job, Owner
 from .progress import Progress
 
 if TYPE_CHECKING:
     from .local import LocalExecutor
+
+GRACE_SECONDS = 30
+NO_SPENDING = Ledger(budget=-1)
 
 
 @dataclass
@@ -35,6 +41,8 @@ class Session:
     scheduler: str | None
     worked_for: set[Owner] = field(default_factory=set)
     """The owners of jobs that the cache could not answer."""
+    ledgers: dict[str, Ledger] = field(default_factory=dict)
+    """Of the paid classifiers that have run, by name."""
     _local: "LocalExecutor | None" = None
     _cluster: Executor | None = None
 
@@ -47,20 +55,55 @@ class Session:
             plugin = replace(plugin, traits=find)
         return traits_of(plugin, options, dataset)
 
-    def execute(self, jobs: Sequence[Job]) -> dict[Owner, Failure]:
+    def execute(self, jobs: Sequence[Job], sending: bool = True) -> dict[Owner, Failure]:
         """Do what the cache lacks of these jobs, and return the failures by owner."""
         remaining = [job for job in jobs if not job.finished_fit()]
         if not remaining:
             return {}
+        if not sending:
+            remaining = [replace(job, ledger=NO_SPENDING) for job in remaining]
         self.worked_for.update(job.owner for job in remaining)
-        # Stored predictions are files on this machine, and cost nothing to read.
-        alone = self.scheduler is None
-        here = [job for job in remaining if alone or job.recipe.traits.stored]
-        away = [job for job in remaining if not alone and not job.recipe.traits.stored]
+        self.ledgers |= {j.owner.classifier: j.ledger for j in remaining if j.ledger and sending}
+        here = [job for job in remaining if self._stays_here(job)]
+        away = [job for job in remaining if not self._stays_here(job)]
         cluster = self._cluster_executor() if away else None
         with self.progress.watching(remaining):
-            failures = self._local_executor().run(here, self.progress)
+            try:
+                failures = self._local_executor().run(here, self.progress)
+            except KeyboardInterrupt:
+                self._await_requests()
+                raise
             return failures | (cluster.run(away, self.progress) if cluster else {})
+
+    def quote(self, jobs: Sequence[Job]) -> None:
+        """Have each job write its `quote_to`, unless it fails."""
+        if jobs:
+            unfunded = [replace(job, ledger=NO_SPENDING) for job in jobs]
+            with (silent := Progress(False)).watching(unfunded):
+                self._local_executor().run(unfunded, silent)
+
+    def _stays_here(self, job: Job) -> bool:
+        """Stored predictions are files on this machine. So are keys, paid answers and ledgers."""
+        return self.scheduler is None or job.recipe.traits.stored or job.recipe.traits.paid
+
+    def _await_requests(self) -> None:
+        """Those in flight will be billed, so their answers are worth a short wait."""
+        for ledger in self.ledgers.values():
+            ledger.stop()
+        deadline = time.monotonic() + GRACE_SECONDS
+        for ledger in self.ledgers.values():
+            if in_flight := ledger.totals().in_flight:
+                requests = counted(in_flight, "request")
+                self.progress.note(f"Waiting for {requests} in flight. Ctrl-C again stops now.")
+            while ledger.totals().in_flight and time.monotonic() < deadline:
+                time.sleep(0.05)
+
+    def say_spending(self) -> None:
+        for name, ledger in self.ledgers.items():
+            totals = ledger.totals()
+            requests = counted(totals.requests, "request")
+            self.progress.note(f"{name}: this run spent {dollars(totals.spent)} on {requests}")
+        self.ledgers = {}
 
     def _local_executor(self) -> "LocalExecutor":
         from .local import LocalExecutor
@@ -96,6 +139,7 @@ def open_session(
                 yield session
             finally:
                 session.release_workers()
+                session.say_spending()
                 forget_modules()
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):

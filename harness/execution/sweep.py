@@ -24,24 +24,26 @@ def choose(planner: Planner, session: Session) -> dict[str, Choice]:
     """For each classifier, the candidate to run. The winner's fits stay in the cache."""
     candidates = planner.experiment.candidates
     sweeps = {
-        name: [
-            [planner.single(trial, [planner.target("dev")], seed, number) for seed in trial.seeds]
-            for number, trial in enumerate(trials, 1)
-        ]
-        for name, trials in candidates.items()
-        if len(trials) > 1
+        name: trial_jobs(planner, trials) for name, trials in candidates.items() if len(trials) > 1
     }
     jobs = [item.job for sweep in sweeps.values() for trial in sweep for item in trial]
     failures = session.execute(jobs)
     return {
-        name: _best(planner, trials, sweeps[name], failures)
+        name: best_of(planner, trials, sweeps[name], failures)
         if name in sweeps
         else Choice(trials[0])
         for name, trials in candidates.items()
     }
 
 
-def _best(
+def trial_jobs(planner: Planner, trials: list[Candidate]) -> list[list[PlannedJob]]:
+    return [
+        [planner.single(trial, [planner.target("dev")], seed, number) for seed in trial.seeds]
+        for number, trial in enumerate(trials, 1)
+    ]
+
+
+def best_of(
     planner: Planner,
     candidates: list[Candidate],
     sweep: list[list[PlannedJob]],
@@ -68,6 +70,9 @@ def _best(
     if best is None:
         undefined = Failure(message=f"No trial of its sweep has a {metric.name} on dev.")
         return Choice(candidates[0], trials, next(filter(None, failed), undefined))
+    # Trials that the budget cut short have not lost.
+    if any(failed) and (ledger := sweep[0][0].job.ledger) and ledger.totals().stopped:
+        return Choice(candidates[best], trials, list(filter(None, failed))[-1])
     return Choice(candidates[best], trials)
 
 

@@ -1,21 +1,24 @@
 """Does one job, saving each step as it ends, so that an interrupted job can go on."""
 
+import json
 import shutil
 import time
 import uuid
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import astuple, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
+from ..contract.account import Account
 from ..contract.classifier import Classifier, Explanation
 from ..contract.context import Context
 from ..contract.dataset import Split
 from ..contract.labels import as_output
-from ..contract.predicted import Predicted
+from ..contract.predicted import NO_ANSWER, Predicted
 from ..contract.preprocessing import preprocess
 from ..results.classifier import EXPLANATIONS, Explanations
 from ..support.cache import files_of_entry
@@ -23,6 +26,7 @@ from ..support.digests import digest
 from ..support.errors import UserError
 from .job import Job, Shard
 from .records import FitRecord, ShardRecord, TextsRecord
+from .reuse import Answered, Memory
 from .seeding import seed_generators
 from .user_code import as_imported_here
 from .weights import notable_weights
@@ -50,6 +54,7 @@ def execute(job: Job, threads: int, send: Callable[..., None], stop_when_saved: 
         job.cache,
         aliases=recipe.aliases,
         fingerprint=recipe.traits.fingerprint,
+        account=Account(job.requests and replace(job.cache, root=job.requests.root), job.ledger),
     )
     seed_generators(job.seed)
     model = as_imported_here(recipe.plugin).build(recipe.options, context)
@@ -60,12 +65,21 @@ def execute(job: Job, threads: int, send: Callable[..., None], stop_when_saved: 
         send("advance", [job.record_entry(fit)] if job.fit else job.fit_entries(fit))
         if reusable:
             locked.close()
-        if not (reusable and stop_when_saved):
-            _do_shards(job, fit, send, lambda shard: _answer(model, job, shard, context))
+        if job.quote_to:
+            _quote(model, job, fit, job.quote_to)
+        elif not (reusable and stop_when_saved):
+            # A fit that cannot be loaded again will never be asked again.
+            memory = Memory(job, fit) if job.incremental and reusable else None
+            answer = partial(_answer, model, job, context=context, memory=memory)
+            _do_shards(job, fit, send, answer, memory)
 
 
 def _do_shards(
-    job: Job, fit: str, send: Callable[..., None], do: Callable[[Shard], ShardRecord | TextsRecord]
+    job: Job,
+    fit: str,
+    send: Callable[..., None],
+    do: Callable[[Shard], ShardRecord | TextsRecord],
+    memory: Memory | None = None,
 ) -> None:
     for shard in job.shards:
         if not job.cache.get(*shard.entry(fit)):
@@ -73,7 +87,7 @@ def _do_shards(
             record = do(shard)
             with job.cache.put(*shard.entry(fit)) as folder:
                 record.write(folder)
-        send("advance", [shard.entry(fit)])
+        send("advance", [shard.entry(fit), *(memory.new_entries() if memory else ())])
 
 
 def _timed(context: Context, work: Callable[[], T]) -> tuple[T, float]:
@@ -130,37 +144,92 @@ def _preprocessed(shard: Shard, job: Job) -> list[str]:
     return preprocess(shard.texts, job.recipe.preprocess)
 
 
-def _answer(model: Model, job: Job, shard: Shard, context: Context) -> ShardRecord:
-    texts = _preprocessed(shard, job)
-    answer: Any
-    if shard.ids is not None:
-        answer, seconds = model.lookup(shard.split, shard.ids), 0.0
-        if answer is None:
-            return ShardRecord(None)
-    else:
+def _quote(model: Model, job: Job, fit: str, file: Path) -> None:
+    requests: dict[str, float] = {}
+    for shard in job.missing_shards(fit):
+        if (quote := model.quote(_preprocessed(shard, job))) is None:
+            return
+        requests |= {str(key): float(dollars) for key, dollars in quote.items()}
+    file.write_text(json.dumps(requests))
+
+
+def _answer(
+    model: Model, job: Job, shard: Shard, context: Context, memory: Memory | None
+) -> ShardRecord:
+    def ask(texts: list[str]) -> Answered:
         answer, seconds = _timed(context, lambda: model.predict(list(texts)))
+        with _blaming_plugin(job, shard):
+            return _checked(answer, len(texts), seconds, model, job)
+
+    texts = _preprocessed(shard, job)
+    if shard.ids is None:
+        answered = memory.answers(texts, ask) if memory else ask(texts)
+    elif (stored := model.lookup(shard.split, shard.ids)) is None:
+        return ShardRecord(None)
+    else:
+        with _blaming_plugin(job, shard):
+            answered = _checked(stored, len(shard.ids), 0.0, model, job)
+        answered = answered if shard.picked is None else answered.take(shard.picked)
+    with _blaming_plugin(job, shard):
+        explanations = _explain(model, shard, texts, answered.predicted, memory)
+    return ShardRecord(
+        answered.predicted,
+        int(answered.truncated.sum()),
+        float(answered.seconds.sum()),
+        EXPLANATIONS.dump_json(explanations),
+        {row: reply for row, reply in enumerate(answered.replies) if reply is not None},
+        answered.usage,
+    )
+
+
+@contextmanager
+def _blaming_plugin(job: Job, shard: Shard) -> Iterator[None]:
     try:
-        output = as_output(answer)
-        predicted = job.recipe.labels.align(output, len(texts), model.labels)
-        explanations = _explain(model, shard, texts, predicted)
+        yield
     except UserError as error:
         plugin = job.recipe.plugin.name
         raise UserError(f"The plugin {plugin!r}, on {shard.split}: {error}") from None
-    truncated = 0 if output.truncated is None else int(np.count_nonzero(output.truncated))
-    return ShardRecord(predicted, truncated, seconds, EXPLANATIONS.dump_json(explanations))
 
 
-def _explain(model: Model, shard: Shard, texts: list[str], predicted: Predicted) -> Explanations:
+def _checked(answer: Any, rows: int, seconds: float, model: Model, job: Job) -> Answered:
+    output = as_output(answer)
+    predicted = job.recipe.labels.align(output, rows, model.labels)
+    replies = np.full(rows, None, object)
+    for row in np.flatnonzero(predicted.codes == NO_ANSWER).tolist():
+        # A label that matches none is itself the reply.
+        given = output.labels if output.replies is None else output.replies
+        if given is not None and given[row] is not None:
+            replies[row] = str(given[row])
+    return Answered(
+        predicted.codes,
+        np.zeros(rows, bool) if output.truncated is None else np.asarray(output.truncated, bool),
+        np.full(rows, seconds / rows),
+        replies,
+        predicted.probabilities,
+        np.column_stack(astuple(output.usage)).astype(float) if output.usage else None,
+    )
+
+
+def _explain(
+    model: Model, shard: Shard, texts: list[str], predicted: Predicted, memory: Memory | None
+) -> Explanations:
+    def ask(texts: list[str]) -> list[dict[str, Any]] | None:
+        if (given := model.explain(texts)) is None:
+            return None
+        if len(given) != len(texts) or any(len(e.tokens) != len(e.scores) for e in given):
+            raise UserError(
+                "It must give an explanation for each text, with a score for each token."
+            )
+        return [vars(_rounded(explanation)) for explanation in given]
+
     order = np.arange(len(texts)) if shard.order is None else shard.order
     if shard.truth is not None:
         order = order[predicted.codes[order] != shard.truth[order]]
-    rows = order[: shard.explain].tolist()
-    explanations = model.explain([texts[row] for row in rows]) if rows else None
-    if explanations is None:
+    if not (rows := order[: shard.explain].tolist()):
         return {}
-    if len(explanations) != len(rows) or any(len(e.tokens) != len(e.scores) for e in explanations):
-        raise UserError("It must give an explanation for each text, with a score for each token.")
-    return dict(zip(rows, map(_rounded, explanations), strict=True))
+    chosen = [texts[row] for row in rows]
+    found = memory.explanations(chosen, ask) if memory else ask(chosen)
+    return {row: Explanation(**each) for row, each in zip(rows, found or (), strict=False)}
 
 
 def _rounded(explanation: Explanation) -> Explanation:

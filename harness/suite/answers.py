@@ -34,6 +34,8 @@ class Answers:
     own_labels: Sequence[str] = ()
     weights: Sequence[FeatureWeights] = ()
     labels_seen: int | None = None
+    train_rows: int | None = None
+    """Those that `fit` was given. A prompt with examples has seen fewer labels."""
     preprocessed: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Where `preprocess` has a user's own function: every split's texts as the model reads them."""
     preprocessed_trained_on: Sequence[str] = ()

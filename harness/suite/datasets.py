@@ -9,8 +9,10 @@ from ..contract.dataset import Dataset
 from ..contract.labels import label_key
 from ..splitting import hold_out
 from ..support.errors import UserError, calling_plugin, listing, nearest, under
+from ..wording import series
 from .loading import DatasetEntry, Suite, dataset_entry
 from .registry import Registry
+from .sampling import sampled_rows
 
 DEV_SHARE = 0.1
 AFFIRMATIVE = {"positive", "pos", "1", "+1", "true", "yes"}
@@ -37,7 +39,27 @@ def _prepare(entry: DatasetEntry) -> Dataset:
         raise UserError(f"The plugin {entry.plugin.name!r} must return a Dataset with a split.")
     dataset = _with_dev(_with_positive(_with_labels(dataset)))
     names = sorted(dataset.splits, key=lambda name: USUAL_ORDER.get(name, len(USUAL_ORDER)))
-    return replace(dataset, splits={name: dataset.splits[name] for name in names})
+    dataset = replace(dataset, splits={name: dataset.splits[name] for name in names})
+    return _sampled(dataset, entry.common.sample) if entry.common.sample else dataset
+
+
+def _sampled(dataset: Dataset, size: int) -> Dataset:
+    """An unlabelled split is not scored, and a submission needs all its rows, so it stays whole."""
+    rows = {
+        name: sampled_rows(split, size, dataset.split_seed)
+        for name, split in dataset.splits.items()
+        if name != "train" and split.labels is not None and len(split) > size
+    }
+    if not rows:
+        return dataset
+    sizes = series([f"{name}'s {len(dataset.splits[name]):,}" for name in rows])
+    return replace(
+        dataset,
+        splits={n: s.take(rows[n]) if n in rows else s for n, s in dataset.splits.items()},
+        folds=None if dataset.folds is None else dataset.folds[rows.get("test", slice(None))],
+        notes=(*dataset.notes, f"Scores are on a seeded sample of {size:,} of {sizes} rows."),
+        unsampled=dataset,
+    )
 
 
 def _with_labels(dataset: Dataset) -> Dataset:

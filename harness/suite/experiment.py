@@ -1,8 +1,9 @@
 """One dataset with its validated classifiers, metrics, splits and behavioural tests."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ..contract.dataset import Dataset
@@ -36,6 +37,8 @@ class Candidate:
     """The texts of the suite's `trained_on` files; None where the suite does not say."""
     shown_options: Mapping[str, Any] = field(default_factory=dict)
     """Its options as plain values, for the results."""
+    stores_unsampled: bool = False
+    """Its stored predictions are for whole splits, of which a sample is scored."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +119,7 @@ def _experiment(suite: Suite, name: str, dataset: Dataset, find_traits: FindTrai
             dataset.task.require(entry.plugin.tasks, f"The plugin {entry.plugin.name!r}")
             trained_on = _texts_of(entry.common.trained_on, dataset, notes)
             candidates[entry.name] = [
-                _candidate(suite, entry, options, dataset, trained_on, find_traits)
+                _candidate_under_sampling(suite, entry, options, dataset, trained_on, find_traits)
                 for options in entry.trials
             ]
     dataset = replace(dataset, notes=tuple(dict.fromkeys(notes)))
@@ -142,7 +145,29 @@ def traits_of(plugin: ClassifierPlugin, options: Options, dataset: Dataset) -> T
         for name, split in dataset.splits.items()
     }
     with calling_plugin(plugin.name):
-        return plugin.traits(options, replace(dataset, splits=splits))
+        return plugin.traits(options, replace(dataset, splits=splits, unsampled=None))
+
+
+def _candidate_under_sampling(
+    suite: Suite,
+    entry: ClassifierEntry,
+    options: Options,
+    dataset: Dataset,
+    trained_on: list[str] | None,
+    find_traits: FindTraits,
+) -> Candidate:
+    """Stored predictions may be for the whole splits, or for just the rows of their samples."""
+    on = partial(_candidate, suite, entry, options, trained_on=trained_on, find_traits=find_traits)
+    if dataset.unsampled is None:
+        return on(dataset)
+    try:
+        candidate = on(dataset.unsampled)
+    except UserError:
+        with suppress(UserError):
+            if (candidate := on(replace(dataset, unsampled=None))).traits.stored:
+                return candidate
+        raise
+    return replace(candidate, stores_unsampled=candidate.traits.stored)
 
 
 def _candidate(

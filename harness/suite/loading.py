@@ -20,7 +20,7 @@ from ..contract.plugin import ClassifierPlugin, DatasetPlugin, Reporter
 from ..contract.references import Reference, paths_in
 from ..support.errors import UserError, nearest, require_known, under
 from .registry import Registry
-from .schema import CommonOptions, Settings
+from .schema import CommonDatasetOptions, CommonOptions, Settings
 
 MAX_TRIALS = 500
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -30,6 +30,7 @@ Source = str | os.PathLike[str] | Mapping[str, Any]
 class DatasetEntry:
     plugin: DatasetPlugin
     options: Options
+    common: CommonDatasetOptions
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Suite:
     def resolved(self) -> dict[str, Any]:
         """The suite as plain values, with every default filled in."""
         datasets = {
-            name: {"plugin": entry.plugin.name, **dict(entry.options)}
+            name: {**dict(entry.common), "plugin": entry.plugin.name, **dict(entry.options)}
             for name, entry in self.datasets.items()
         }
         classifiers = {
@@ -188,9 +189,11 @@ def dataset_entry(
     name: str, table: Mapping[str, Any], registry: Registry, folder: Path
 ) -> DatasetEntry:
     where = f"datasets.{name}"
-    plugin = registry.find(registry.datasets, str(table.get("plugin", name)), where, _hint(table))
-    own = {key: value for key, value in table.items() if key != "plugin"}
-    return DatasetEntry(plugin, validate(plugin.options, own, where, folder, ("plugin",)))
+    shared = tuple(CommonDatasetOptions.model_fields)
+    common = validate(CommonDatasetOptions, {k: v for k, v in table.items() if k in shared}, where)
+    plugin = registry.find(registry.datasets, common.plugin or name, where, _hint(table))
+    own = {key: value for key, value in table.items() if key not in shared}
+    return DatasetEntry(plugin, validate(plugin.options, own, where, folder, shared), common)
 
 
 def classifier_entry(

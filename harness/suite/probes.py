@@ -13,6 +13,7 @@ from ..support.errors import UserError, nearest, under
 from .cases import Case, bundled_sets, load_cases
 from .diagnostics_schema import BehaviourSettings, DiagnosticSettings
 from .registry import Registry
+from .sampling import sampling_order
 
 # Bounds the search for rows to change where a perturbation seldom applies.
 MAX_TRIES_PER_ROW = 100
@@ -78,7 +79,7 @@ def _perturbed(
     # Under cross-validation the first fold's model predicts, so only that fold's rows will do.
     folds = dataset.folds if headline else None
     rows = np.arange(len(texts)) if folds is None else np.flatnonzero(folds == folds.min())
-    tried = np.random.default_rng(0).permutation(rows)[: rule.rows * MAX_TRIES_PER_ROW]
+    tried = rows[np.argsort(sampling_order(len(texts))[rows])][: rule.rows * MAX_TRIES_PER_ROW]
     for row in tried.tolist():
         if (text := _apply(change, texts[row], row)) != texts[row]:
             changed[row] = text

@@ -45,7 +45,9 @@ class Settings(DiagnosticSettings):
         "A deterministic model runs once.",
     )
     splits: DistinctList[str] | None = Field(
-        None, description="The splits to predict and score. Default: every split, train too."
+        None,
+        description="The splits to predict and score. Default: every split, and train too unless "
+        "the classifier is paid.",
     )
     train_sizes: DistinctList[Annotated[int, Field(ge=2)]] | None = Field(
         None, description="Sizes of nested, stratified subsets of train, for a learning curve."
@@ -70,6 +72,19 @@ class Settings(DiagnosticSettings):
         """Those that the suite runs on a dataset, whether or not `--only` leaves them out."""
         tables = self.classifiers.items()
         return [name for name, table in tables if dataset in (table.get("datasets") or [dataset])]
+
+
+class CommonDatasetOptions(Options):
+    """The keys that any dataset's table may hold beside its plugin's options."""
+
+    plugin: str | None = Field(None, description="Default: the table's name.")
+    sample: int | None = Field(
+        None,
+        ge=1,
+        strict=True,
+        description="Score every classifier on a seeded sample of this many rows of each labelled, "
+        "held-out split. A larger sample contains a smaller one.",
+    )
 
 
 class CommonOptions(Options):
@@ -104,6 +119,12 @@ class CommonOptions(Options):
     )
     timeout: float | None = Field(
         None, gt=0, description="Seconds after which a job (a fit and its predictions) is stopped."
+    )
+    budget: float = Field(
+        5.0,
+        ge=0,
+        allow_inf_nan=False,
+        description="For a paid classifier, such as `llm`: the most dollars that a run may spend.",
     )
     seeds: DistinctList[Seed] | None = Field(None, description="Overrides the suite's seeds.")
     sweep: dict[str, DistinctList[Any]] = Field(

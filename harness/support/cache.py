@@ -19,6 +19,8 @@ from .digests import all_files_in, file_digest
 MANIFEST = ".files.json"
 # The only folders that are ours, should `HARNESS_CACHE_DIR` name a folder that holds more.
 KINDS = ("models", "fits", "predictions", "shared", "analyses", "figures", "unfinished")
+REQUESTS = "requests"
+"""The folder of paid answers. It lies beside the entries, so that it is never pruned."""
 
 
 def cache_dir() -> Path:

@@ -218,6 +218,11 @@ def stored_predictions(drawn, rng):
     drawn.classifiers["theirs"] = table
 
 
+@feature(0.3)
+def sample(drawn, rng):
+    rng.choice(list(drawn.datasets.values()))["sample"] = rng.randint(8, 30)
+
+
 @feature(0.2)
 def trained_on(drawn, rng):
     files = [t.get("path") or t[rng.choice(["train", "test"])] for t in drawn.datasets.values()]
