@@ -23,10 +23,10 @@ def learning_curve(experiment: Experiment, model: Answers, scores: Scores) -> li
         )
         for size in sorted(model.by_train_size)
     ]
-    if not points or model.labels_seen is None:
+    if not points or model.train_rows is None:
         return []
     whole = {split: scores[split].scores for split in points[0].scores}
-    return [*points, LearningPoint(train_size=model.labels_seen, scores=whole)]
+    return [*points, LearningPoint(train_size=model.train_rows, scores=whole)]
 
 
 def worth_in_labels(
