@@ -19,21 +19,25 @@ def list_plugins(
         str | None,
         typer.Argument(
             metavar="[NAME]",
-            help="A plugin or a bundled suite; or `suite` or `classifier`, for the keys of any.",
+            help="A plugin or a bundled suite; or `suite`, `classifier` or `dataset`.",
         ),
     ] = None,
 ) -> None:
     """List plugins and bundled suites, or the options of one."""
     from ..suite.loading import bundled_suites, read_toml
     from ..suite.registry import KINDS, Registry
-    from ..suite.schema import CommonOptions, Settings
+    from ..suite.schema import CommonDatasetOptions, CommonOptions, Settings
 
     registry, suites = Registry.load(), bundled_suites()
     summaries = {
         kind: {key: plugin.summary for key, plugin in getattr(registry, kind).items()}
         for kind in KINDS
     } | {"suites": {key: read_toml(path).get("description", "") for key, path in suites.items()}}
-    tables: dict[str, type[BaseModel]] = {"suite": Settings, "classifier": CommonOptions}
+    tables: dict[str, type[BaseModel]] = {
+        "suite": Settings,
+        "classifier": CommonOptions,
+        "dataset": CommonDatasetOptions,
+    }
     if name is None:
         for kind, entries in summaries.items():
             print(f"{kind.capitalize()}:")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..contract.account import Ledger
 from ..contract.dataset import Dataset, Split
+from ..contract.predicted import encode
 from ..contract.references import references_in
 from ..splitting import hold_out, nested_subsets
 from ..suite.datasets import DEV_SHARE
@@ -265,8 +266,7 @@ class Planner:
     def _picking(self, shard: Shard) -> Shard:
         """Stored predictions may be in the whole split's order, with no ids of their own."""
         whole = self._unsampled.splits[shard.split]
-        row_of = {name: row for row, name in enumerate(whole.ids)}
-        picked = np.array([row_of[name] for name in shard.ids or ()])
+        picked = encode(shard.ids or [], whole.ids)
         return replace(shard, key=digest(shard.key, whole.digest), ids=whole.ids, picked=picked)
 
     def _shard(self, key: str, recipe: Recipe, target: Target, span: slice, explain: bool) -> Shard:

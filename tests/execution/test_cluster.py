@@ -117,6 +117,16 @@ def test_files_travel_gpu_jobs_find_their_worker_and_a_crash_fails_alone(project
     assert "SIGABRT" in results.dataset().classifier("toy").failure.message
 
 
+def test_workers_are_sent_what_a_costly_fit_has_answered(project, cluster):
+    models = {"toy": project.toy(costly=True)}
+    project.run(models, splits=["test"])
+    project.events("predict")
+    for added in (10, 20):
+        project.write_split("test", generated_rows(200 + added, 2))
+        project.run(models, {"scheduler": cluster.address}, splits=["test"])
+        assert [event["predict"] for event in project.events("predict")] == [10]
+
+
 def test_a_plugin_file_brings_what_it_imports(project, cluster):
     (project.folder / "cues.py").write_text("ANSWER = 'bad'")
     source = TOYS.read_text().replace("import harness", "import harness, cues")

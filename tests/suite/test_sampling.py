@@ -66,3 +66,17 @@ def test_stored_predictions_may_cover_the_split_or_the_sample(project):
         models[name] = {"plugin": "predictions", "test": f"{name}.csv"}
     scored = project.run(models).dataset().classifiers
     assert [model.splits["test"].scores["accuracy"].value for model in scored] == [1, 1]
+
+
+def test_a_copy_outside_the_sample_is_still_a_leak(project):
+    texts = [" ".join(f"w{row}x{word}" for word in range(30)) for row in range(60)]
+    labels = ["bad", "good"] * 30
+    rows = [(text + end, y) for end in ("", " too") for text, y in zip(texts, labels, strict=True)]
+    project.write_split("train", rows)
+    project.data = {"plugin": "files", "path": "train.csv", "folds": 3, "sample": 10}
+    dataset = load_dataset(**project.data)
+    fold = dict(zip(dataset.unsampled.splits["test"].texts, dataset.unsampled.folds, strict=True))
+    stems = [text.removesuffix(" too") for text in dataset.splits["test"].texts]
+    leaked = sum(fold[stem] != fold[stem + " too"] for stem in stems)
+    overlaps = project.run({"majority": {}}).dataset().diagnostics.audit.overlaps
+    assert 0 < leaked == sum(o.near for o in overlaps if o.source != o.split)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +35,7 @@ class Duplicates:
         names = sorted(splits, key=lambda name: name != "train")
         shared = [m for at, source in enumerate(names) for m in index.in_split(source, names[at:])]
         if self.dataset.folds is not None:
-            shared.append(index.in_other_folds(self.dataset.folds))
+            shared.append(self._in_other_folds(index, splits["test"], []))
         self._matches: dict[str | None, list[Match]] = {None: shared}
         """By classifier, the matches that are its alone. None has those of the dataset."""
         by_steps: dict[tuple[object, ...], list[Match]] = {}
@@ -67,7 +68,21 @@ class Duplicates:
         if model.learns_from_train and "train" in splits:
             yield from index.in_split("train", [split for split in splits if split != "train"])
         if model.learns_from_train and self.dataset.folds is not None:
-            yield index.in_other_folds(self.dataset.folds)
+            built_in = [] if model.preprocessed else model.candidate.entry.common.preprocess
+            yield self._in_other_folds(index, splits["test"], built_in)
+
+    def _in_other_folds(self, index: TextIndex, scored: Sequence[str], steps: list[Any]) -> Match:
+        """Rows that `sample` leaves unscored are still trained on, so they are searched too."""
+        whole = self.dataset.unsampled or self.dataset
+        assert whole.folds is not None
+        if whole is self.dataset:
+            return index.in_other_folds(whole.folds)
+        pool = whole.splits["test"]
+        picked = encode(self.dataset.splits["test"].ids, pool.ids)
+        texts = np.array(preprocess(pool.texts, steps), object)
+        texts[picked] = scored
+        match = TextIndex({"test": texts.tolist()}, {}, self._settings).in_other_folds(whole.folds)
+        return replace(match, rows=match.rows[picked], exact=match.exact[picked])
 
     def _with_earlier(self, name: str, match: Match) -> Match:
         """A match of preprocessed texts: joined to the classifier's own, or less the dataset's."""
@@ -142,4 +157,5 @@ class Duplicates:
             text = excerpt(self._trained_on[classifier][twin])
             return RowRef(split=TRAINED_ON, id=str(twin), text=text, label=None)
         split = match.split if match.source == OTHER_FOLDS else match.source
-        return row_ref(self.dataset, split, twin)
+        data = self.dataset.unsampled if match.source == OTHER_FOLDS else None
+        return row_ref(data or self.dataset, split, twin)
