@@ -178,3 +178,14 @@ def test_an_interrupted_run_repeats_at_most_the_requests_in_flight(project, serv
     assert ("4 requests" in waited) == (stop == signal.SIGINT) and len(server.requests) == 34
     assert harness.run(suite, progress=False).status == 0
     assert len(server.requests) == 60 + repeated
+
+
+def test_folds_sizes_and_new_text(project, server):
+    project.data = {"plugin": "files", "path": "test.csv", "folds": 2, "sample": 12}
+    suite = project.suite({"gpt": server.table(price=PRICE, shots=2)}, train_sizes=[8])
+    quoted = harness.dry_run(suite, progress=False).requests.sum()
+    model = model_of(harness.run(suite, progress=False))
+    assert len(server.taken()) == quoted == 2 * 12
+    assert [point.train_size for point in model.learning_curve] == [8, 20]
+    labelled = harness.predict(suite, "gpt", ["up", "down", "up"], progress=False)
+    assert labelled.prediction.tolist() == ["good", "bad", "good"] and len(server.taken()) == 2
