@@ -3,20 +3,23 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _WRAPPING = " \t\r\n\"'`*_“”‘’「」[]()"
 _FENCE = re.compile(r"```(?:\w*\n)?(.*?)```", re.DOTALL)
-_OBJECT = re.compile(r'\{(?:"(?:[^"\\]|\\.)*+"|[^{}"])*+\}')
+# An object is read as a tuple of its pairs, so that a doubled key is seen.
+_JSON = json.JSONDecoder(strict=False, object_pairs_hook=tuple)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。]")
 _NOUN = r"\b(?:answer|label|class|category|classification)\b[*_]*"
 _ANNOUNCING = re.compile(rf"{_NOUN}\s*(?:[:：]|is\b:?)", re.IGNORECASE)
 _DESCRIBING = re.compile(r"[:：]|\b(?:is|as)\b", re.IGNORECASE)
 _DOUBT = re.compile(
     r"n['’]t\b|\b(?:not|no|never|neither|nor|cannot|unable|if|whether|unless|either|or|maybe"
-    r"|perhaps|wrong|incorrect)\b",
+    r"|perhaps|wrong|incorrect|nothing|none|nobody|hardly|doubt|doubtful|unlikely|opposite|other"
+    r"|alternative|example)\b",
     re.IGNORECASE,
 )
+_CONCLUDING = re.compile(r";|\b(?:so|but|therefore|thus|hence)\b", re.IGNORECASE)
 
 
 class Parsed(NamedTuple):
@@ -50,12 +53,13 @@ class Parser:
         plain = _FENCE.sub(r"\n\1\n", answer).strip()
         if label := self._named(plain):
             return Parsed(label, _last(reply, _unwrapped(plain)))
-        if values := list(_json_labels(plain)):
-            named = {self._named(value) for value in values}
+        if fields := list(_json_labels(plain)):
+            named = {None if _in_doubt(lead) else self._named(value) for lead, value in fields}
             if len(named) > 1 or not (label := named.pop()):
                 return None
-            alone = _OBJECT.fullmatch(plain) and plain.count(":") == 1 + values[0].count(":")
-            return Parsed(label, _last(reply, values[0]) if alone else None)
+            lead, value = fields[0]
+            alone = not lead and plain.endswith("}") and plain.count(":") == 1 + value.count(":")
+            return Parsed(label, _last(reply, value) if alone else None)
         found = self._stated(plain)
         return Parsed(found.pop()) if len(found) == 1 else None
 
@@ -70,9 +74,11 @@ class Parser:
     def _stated(self, prose: str) -> set[str]:
         """The labels that prose gives as its answer, by the plainest kind of statement."""
         sentences = [part for part in _SENTENCE_END.split(prose) if part.strip()]
-        if announced := self._ending(sentences, _ANNOUNCING):
-            return announced
         alone = {label for sentence in sentences if (label := self._named(sentence))}
+        for place, sentence in enumerate(sentences):
+            if announced := self._ending([sentence], _ANNOUNCING):
+                # What comes before may be reasoning, but what follows may take the answer back.
+                return announced | alone | self._ending(sentences[place + 1 :], _DESCRIBING)
         if sentences and self._named(sentences[-1]) and not _DOUBT.fullmatch(_before(sentences)):
             return alone
         if len(set(self._mention.findall(_normal(prose)))) == 1:
@@ -86,8 +92,14 @@ class Parser:
             for sentence in sentences
             for match in lead_in.finditer(sentence)
             if (label := self._named(sentence[match.end() :]))
-            and not _DOUBT.search(re.split("[,;]", sentence[: match.start()])[-1])
+            and not _in_doubt(sentence[: match.start()])
         }
+
+
+def _in_doubt(lead: str) -> bool:
+    """Whether the words before a label negate it or make it a supposition."""
+    sentence = _SENTENCE_END.split(lead)[-1]
+    return bool(_DOUBT.search(_CONCLUDING.split(sentence)[-1]))
 
 
 def _before(sentences: list[str]) -> str:
@@ -99,13 +111,25 @@ def _last(reply: str, written: str) -> int | None:
     return start if start >= 0 else None
 
 
-def _json_labels(text: str) -> Iterator[str]:
-    """From each JSON object, its `label` or its only value."""
-    for match in _OBJECT.finditer(text):
+def _json_labels(text: str) -> Iterator[tuple[str, str]]:
+    """The label of each outermost JSON object, after the prose that leads up to it."""
+    read, start = 0, text.find("{")
+    while start >= 0:
         try:
-            fields = json.loads(match[0], strict=False, object_pairs_hook=list)
-        except ValueError:
-            continue
-        for key, value in fields:
-            if key.lower() == "label" or len(fields) == 1:
+            fields, end = _JSON.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            end = start + 1
+        else:
+            yield from ((text[read:start], value) for value in _label_values(fields))
+            read = end
+        start = text.find("{", end)
+
+
+def _label_values(fields: tuple[tuple[str, Any], ...]) -> Iterator[str]:
+    """An object's `label`, or its only value."""
+    for key, value in fields:
+        if key.lower() == "label" or len(fields) == 1:
+            if isinstance(value, tuple):
+                yield from _label_values(value)
+            else:
                 yield str(value) if isinstance(value, str | int | float) else ""
