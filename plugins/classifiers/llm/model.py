@@ -13,7 +13,7 @@ from .parameters import Parameters
 from .parsing import Parser
 from .probabilities import FirstTokens
 from .replies import Reply
-from .sending import Sender
+from .sending import Requests, Sender
 
 
 class LLM(Prompted[LLMOptions]):
@@ -34,9 +34,9 @@ class LLM(Prompted[LLMOptions]):
         asked = [self._request(text) for text in texts]
         requests = dict(asked)
         with self.context.account.exclusive(self._destination):
-            replies = self._stored(requests)
-            if new := {key: messages for key, messages in requests.items() if key not in replies}:
-                replies |= self.sender.send(new)
+            replies = self._replies(requests)
+            if replies and all(reply.is_rejection for reply in replies.values()):
+                self._require_usable_prompt()
         return self._output([replies[key] for key, _ in asked])
 
     def facts(self) -> harness.Facts:
@@ -51,6 +51,21 @@ class LLM(Prompted[LLMOptions]):
     def _request(self, text: str) -> tuple[str, list[Message]]:
         messages = self.prompter.messages(text)
         return harness.digest(self._destination, json.dumps(messages, sort_keys=True)), messages
+
+    def _replies(self, requests: Requests) -> dict[str, Reply]:
+        replies = self._stored(requests)
+        if new := {key: messages for key, messages in requests.items() if key not in replies}:
+            replies |= self.sender.send(new)
+        return replies
+
+    def _require_usable_prompt(self) -> None:
+        """If the prompt is rejected even with no text in it, the rows are not at fault."""
+        (reply,) = self._replies(dict([self._request("")])).values()
+        if reply.is_rejection:
+            raise harness.UserError(
+                f"{self.options.url} rejects the prompt even without a text ({reply.text}). Lower "
+                "`max_tokens` or `shots`, change the prompt, or raise the server's context length."
+            )
 
     def _stored(self, keys: Iterable[str]) -> dict[str, Reply]:
         recall = self.context.account.recall

@@ -27,6 +27,15 @@ class Reply:
     received: float = field(default_factory=time.time)
     alternatives: Alternatives = field(default_factory=dict)
 
+    @classmethod
+    def rejection(cls, cause: str) -> "Reply":
+        return cls(cause, complete=False, seconds=math.nan)
+
+    @property
+    def is_rejection(self) -> bool:
+        """The server turned the request away, so the model never read it."""
+        return math.isnan(self.seconds)
+
     def to_json(self) -> bytes:
         return json.dumps(vars(self), default=asdict).encode()
 

@@ -135,7 +135,7 @@ class Sender:
         if negotiating and self._parameters.give_up_named(failed.cause):
             return None
         if failed.is_about_the_row:
-            return Reply(str(failed), complete=False, seconds=float("nan"))
+            return Reply.rejection(str(failed))
         if negotiating and failed.may_be_about_a_parameter and self._parameters.guess():
             return None
         status = failed.status or 0
@@ -149,7 +149,7 @@ class Sender:
         if failures > retries:
             raise harness.UserError(
                 f"{self.options.url} gave no answer in {failures} attempts ({failed}). Check the "
-                "server and run again: the answers so far are stored."
+                "server and run again: the answers so far are stored, unless --no-cache was given."
             )
 
 

@@ -32,6 +32,17 @@ def test_refused_and_cut_off_replies_are_no_answer(llm, server):
     assert "context length" in output.replies[5]
 
 
+def test_a_prompt_that_fits_no_text_fails_the_classifier(llm, server):
+    def answer(request):
+        fits = len(request.text) + request.body["max_tokens"] < 1000
+        return "good" if fits else Status(400, "The maximum context length is 1000 tokens.")
+
+    server.answer = answer
+    with pytest.raises(harness.UserError, match=r"even without a text.*1000 tokens.*max_tokens"):
+        llm(max_tokens=1024).predict(["up", "down"])
+    assert llm(max_tokens=10).predict(["up" * 500]).labels == [None]
+
+
 def test_probabilities_are_read_at_the_label_and_rescaled(llm, server):
     replies = {
         "a": constrained("good", {"good": 0.3, " Good": 0.3, "The": 0.2, "bad": 0.2}),
