@@ -20,6 +20,8 @@ _DOUBT = re.compile(
     re.IGNORECASE,
 )
 _CONCLUDING = re.compile(r";|\b(?:so|but|therefore|thus|hence)\b", re.IGNORECASE)
+# After these, a clause depends on those before it, so their doubt is its own.
+_DEPENDING = re.compile(r"\b(?:if|unless|whether)\b|,\s*that\b", re.IGNORECASE)
 
 
 class Parsed(NamedTuple):
@@ -98,8 +100,9 @@ class Parser:
 
 def _in_doubt(lead: str) -> bool:
     """Whether the words before a label negate it or make it a supposition."""
-    sentence = _SENTENCE_END.split(lead)[-1]
-    return bool(_DOUBT.search(_CONCLUDING.split(sentence)[-1]))
+    statement = _CONCLUDING.split(_SENTENCE_END.split(lead)[-1])[-1]
+    clause = statement if _DEPENDING.search(statement) else statement.rpartition(",")[2]
+    return bool(_DOUBT.search(clause))
 
 
 def _before(sentences: list[str]) -> str:

@@ -26,6 +26,7 @@ SENTIMENT = Parser(["negative", "neutral", "positive"])
         "```\nnegative\n```",
         "<think>Is it positive? No.</think>\n\nnegative",
         "Label: negative",
+        "Since the writer did not like it, the sentiment is negative.",
         "**Answer:** Negative",
         "The sentiment is negative.",
         "Negative. The writer did not like it.",
