@@ -22,7 +22,9 @@ OF_LABELS = {
     "accuracy": metrics.accuracy_score,
     "balanced_accuracy": metrics.balanced_accuracy_score,
     "mcc": metrics.matthews_corrcoef,
-    "macro_f1": lambda *pair: metrics.f1_score(*pair, average="macro", zero_division=0),
+    "macro_f1": lambda true, given: metrics.f1_score(
+        true, given, labels=sorted({*true, *given} - {""}), average="macro", zero_division=0
+    ),
     "weighted_f1": lambda *pair: metrics.f1_score(*pair, average="weighted", zero_division=0),
 }
 OF_A_CLASS = {
@@ -77,6 +79,17 @@ def assert_same_answers(part, whole):
     pd.testing.assert_frame_equal(ours, theirs.reset_index(drop=True), check_dtype=False)
 
 
+def assert_no_change(base, new):
+    scores = new.metrics.query("train_size.isna()")
+    headline = scores[scores.split == [new.dataset(name).headline for name in scores.dataset]]
+    if len(headline):
+        # `compare` refuses to decide by a metric that a classifier lacks.
+        metric = "accuracy" if headline.value.isna().any() else None
+        comparison = harness.compare(base, new, metric)
+        changes = [change for data in comparison.datasets for change in data.classifiers]
+        assert {change.outcome for change in changes} == {"unchanged"}
+
+
 def without_timings(results):
     costs = {"__all__": {"classifiers": {"__all__": {"cost"}}}}
     return results.model_dump(exclude={"provenance": True, "datasets": costs})
@@ -110,12 +123,7 @@ def test_a_drawn_suite(workdir, seed):
     assert without_timings(cached) == without_timings(cold)
     for other in (cached, alone):
         assert_same_answers(other, cold)
-        # It refuses runs that have no labelled split in common.
-        if any(model.splits.get(d.headline) for d in other.datasets for model in d.classifiers):
-            changes = [
-                c for data in harness.compare(cold, other).datasets for c in data.classifiers
-            ]
-            assert all(change.outcome == "unchanged" for change in changes)
+        assert_no_change(cold, other)
     assert contents(drawn.folder) == inputs
 
 

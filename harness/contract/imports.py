@@ -7,17 +7,29 @@ the plugin files of the main process, and a model with a preprocessing step from
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 
 from ..support.digests import digest
+from ..support.sources import is_library
 
 Modules = dict[str, ModuleType]
+
+
+@dataclass
+class _SetAside:
+    """What the code of some folders has imported, while those are not on the path."""
+
+    folders: list[Path]
+    """With those that the code added to the path."""
+    modules: Modules = field(default_factory=dict)
+
+
 _undo = ExitStack()
-_first: list[Path] = []
-# What was imported from each list of folders, while those are not on the path.
-_set_aside: dict[tuple[Path, ...], Modules] = {}
+_first: list[list[Path]] = []
+_set_aside: dict[tuple[Path, ...], _SetAside] = {}
 
 
 def import_file(path: Path, name: str | None = None) -> ModuleType:
@@ -37,37 +49,51 @@ def import_file(path: Path, name: str | None = None) -> ModuleType:
     return sys.modules[name]
 
 
-def put_first(folders: Sequence[Path]) -> Modules:
-    """Make `import` look in these folders first, as in a script's. Returns what they shadow."""
-    _first[:0] = folders
+def put_first(folders: Sequence[Path]) -> None:
+    """From now on, `import` looks in these folders first, as it does in a script's."""
+    _first.append(list(folders))
     sys.path[:0] = map(str, folders)
-    return _take_modules(folders)
+    _take_modules(folders)
 
 
 @contextmanager
 def importing_from(folders: Sequence[Path]) -> Iterator[None]:
     """As `put_first`, until the block ends."""
-    if not folders or _first[: len(folders)] == list(folders):
+    if not folders or (_first and _first[-1][: len(folders)] == list(folders)):
         yield
         return
-    shadowed = put_first(folders)
-    sys.modules.update(_set_aside.get(tuple(folders), {}))
+    own = _set_aside.setdefault(tuple(folders), _SetAside(list(folders)))
+    path, loaded = list(sys.path), dict(sys.modules)
+    _first.append(list(folders))
+    sys.path[:0] = map(str, own.folders)
+    _take_modules(own.folders)
+    sys.modules.update(own.modules)
     try:
         yield
     finally:
-        _set_aside[tuple(folders)] = _take_modules(folders)
-        sys.modules.update(shadowed)
-        del _first[: len(folders)]
-        for entry in set(map(str, folders)).intersection(sys.path):
-            sys.path.remove(entry)
+        added = [Path(entry).resolve() for entry in sys.path if entry not in path]
+        added = [entry for entry in added if entry not in own.folders and not is_library(entry)]
+        own.folders[:0] = added
+        taken = _take_modules(own.folders)
+        own.modules = {name: m for name, m in taken.items() if m is not loaded.get(name)}
+        sys.modules.update({name: m for name, m in loaded.items() if name not in sys.modules})
+        sys.path[:] = path + [e for e in sys.path if e not in path and is_library(Path(e))]
+        _first.pop()
+    for name in sorted(taken.keys() - own.modules.keys()):
+        if "." not in name and (place := _place_of(name)) not in added and not is_library(place):
+            raise ImportError(
+                f"It adds a folder with a module {name!r} to sys.path, but this process already "
+                f"has one from {place}. Rename one of the two."
+            )
 
 
 def keep_importable(folders: Sequence[Path]) -> None:
     """For code that this process may call at any time. Its folders cannot shadow a library."""
-    if new := [folder for folder in folders if str(folder) not in sys.path]:
+    own = _set_aside.get(tuple(folders), _SetAside(list(folders)))
+    if new := [folder for folder in own.folders if str(folder) not in sys.path]:
         sys.path += map(str, new)
         _undo.callback(_drop, new)
-    for name, module in _set_aside.get(tuple(folders), {}).items():
+    for name, module in own.modules.items():
         if name not in sys.modules and name not in sys.stdlib_module_names:
             sys.modules[name] = module
             _undo.callback(sys.modules.pop, name, None)
@@ -91,23 +117,28 @@ def fresh_modules() -> Iterator[None]:
 
 
 def _drop(folders: list[Path]) -> None:
-    for name, module in _take_modules(folders).items():
-        if not any(_lies_in(module, folder) for folder in folders):
-            sys.modules[name] = module
+    _take({name for name in _shadowed(folders) if _place_of(name) in folders})
     sys.path[:] = [entry for entry in sys.path if Path(entry) not in folders]
 
 
-def _lies_in(module: ModuleType, folder: Path) -> bool:
-    place = Path(getattr(module, "__file__", None) or next(iter(module.__path__), ""))
-    top = module.__name__.partition(".")[0]
-    return place.is_relative_to(folder / top) or place == folder / f"{top}.py"
-
-
 def _take_modules(folders: Sequence[Path]) -> Modules:
-    """Unload each module that has a namesake in one of the folders, with its submodules."""
-    names = {path.stem for folder in folders for path in folder.glob("*")}
-    tops = {name for name in names & sys.modules.keys() if _is_shadowed(name, folders)}
+    """Unload each module that has a namesake in one of the folders."""
+    return _take(_shadowed(folders))
+
+
+def _take(tops: set[str]) -> Modules:
     return {name: sys.modules.pop(name) for name in list(sys.modules) if name.split(".")[0] in tops}
+
+
+def _place_of(name: str) -> Path:
+    """The entry of the path that a loaded top-level module came from."""
+    module = sys.modules[name]
+    return Path(next(iter(getattr(module, "__path__", ())), module.__file__ or "")).parent.resolve()
+
+
+def _shadowed(folders: Sequence[Path]) -> set[str]:
+    names = {path.stem for folder in folders for path in folder.glob("*")}
+    return {name for name in names & sys.modules.keys() if _is_shadowed(name, folders)}
 
 
 def _is_shadowed(name: str, folders: Sequence[Path]) -> bool:

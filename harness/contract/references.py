@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationInfo
 from pydantic_core import CoreSchema, core_schema
 
 from ..support.errors import UserError, nearest
-from ..support.sources import LIBRARY_FOLDERS, find_module, own_sources
+from ..support.sources import find_module, is_library, own_sources
 from .imports import import_file, importing_from
 from .options import beside_suite, existing_path
 
@@ -48,7 +48,7 @@ class Reference:
         if module is None or module.__name__ == "__main__":
             return {}
         file = Path(getattr(module, "__file__", None) or "")
-        if not LIBRARY_FOLDERS.isdisjoint(file.parts):
+        if is_library(file):
             return {module.__name__: file}
         return own_sources(module.__name__, [])
 

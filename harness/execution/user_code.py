@@ -23,7 +23,7 @@ from ..contract.imports import import_file, put_first
 from ..contract.options import Options
 from ..contract.plugin import ClassifierPlugin, Traits
 from ..contract.references import references_in
-from ..support.sources import LIBRARY_FOLDERS
+from ..support.sources import is_library
 from .seeding import seed_generators
 
 # What the plugin files offer here. The main process's objects hold what that process imported.
@@ -69,8 +69,7 @@ def _ignore_bytecode(folders: list[Path]) -> None:
 
     def finder(entry: str) -> FileFinder:
         path = Path(entry)
-        own = any(map(path.is_relative_to, folders)) and not path.is_relative_to(sys.base_prefix)
-        if not own or not path.is_dir() or not LIBRARY_FOLDERS.isdisjoint(path.parts):
+        if is_library(path) or not path.is_dir() or not any(map(path.is_relative_to, folders)):
             raise ImportError(entry)
         return FileFinder(
             entry,

@@ -147,7 +147,9 @@ class Results(Record):
         import pandas as pd
 
         frame = pd.DataFrame(self.metric_records(), columns=list(METRIC_COLUMNS))
-        return frame.astype({"train_size": "Int64"})
+        return frame.astype(
+            {"train_size": "Int64", "value": float, "ci_low": float, "ci_high": float}
+        )
 
     @property
     def leaderboard(self) -> pd.DataFrame:

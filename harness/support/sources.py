@@ -3,12 +3,19 @@
 import ast
 import importlib.util
 import sys
+import sysconfig
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+
+
+def is_library(path: Path) -> bool:
+    """Whether it lies among the installed packages or in the standard library."""
+    return not LIBRARY_FOLDERS.isdisjoint(path.parts) or path.is_relative_to(STANDARD_LIBRARY)
 
 
 def find_module(name: str, folders: Sequence[Path]) -> ModuleSpec | None:
@@ -48,9 +55,7 @@ def own_sources(start: Path | str, folders: Sequence[Path]) -> dict[str, Path]:
         if not spec or not spec.has_location or spec.name != name.rpartition(".")[2]:
             continue
         file = Path(str(spec.origin))
-        standard = top in sys.stdlib_module_names and file.is_relative_to(sys.base_prefix)
-        library = standard or not LIBRARY_FOLDERS.isdisjoint(file.parts)
-        if (top == package or not library) and file not in found.values():
+        if (top == package or not is_library(file)) and file not in found.values():
             found[name] = file
             waiting += _imports(file, name if file.stem == "__init__" else name.rpartition(".")[0])
     return dict(sorted(found.items()))

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import harness
+from tests.helpers.projects import cli
 
 ANSWER = "def predict(texts):\n    return [LABEL] * len(texts)\n"
 # For each way to import: the model's file, and where its helper lies.
@@ -239,3 +240,31 @@ def test_an_imported_sibling_is_in_the_key_and_never_stale_bytecode(project):
         os.utime(project.folder / "rules.py", (0, 0))
         results = project.run({"m": python("model.py:predict")})
         assert answers(results, "m") == {label.strip("' ")}
+
+
+OWN_PATH = "import pathlib, sys\nsys.path.insert(0, str(pathlib.Path(__file__).parent / 'src'))\n"
+
+
+def test_a_folder_that_a_plugin_file_adds_to_the_path_goes_with_the_run(project):
+    write(project.folder / "fixed.py", OWN_PATH + PLUGIN)
+    write(project.folder / "src/rules.py", "LABEL = 'good'\n")
+    path = list(sys.path)
+    assert answers(project.run({"fixed": {}}, plugins=["fixed.py"]), "fixed") == {"good"}
+    assert "rules" not in sys.modules and sys.path == path
+
+
+def test_a_step_that_would_get_the_models_module_is_an_error(project):
+    write(project.folder / "a/src/rules.py", "clean = str.lower\n")
+    write(project.folder / "a/step.py", OWN_PATH + "from rules import clean\n")
+    write(project.folder / "b/rules.py", "clean = str.upper\nLABEL = 'good'\n")
+    write(project.folder / "b/model.py", MODELS["at the top"][0])
+    results = project.run({"m": python("b/model.py:predict", preprocess=["a/step.py:clean"])})
+    assert "Rename one of the two" in results.dataset().classifier("m").failure.message
+
+
+def test_the_command_runs_beside_a_module_named_statistics(project):
+    write(project.folder / "statistics.py", "LABEL = 'good'\n")
+    write(project.folder / "model.py", "from statistics import LABEL\n" + ANSWER)
+    tables = {"m": python("model.py:predict"), "logreg": {"sweep": {"C": [1, 2]}}}
+    assert cli("run", project.suite(tables), "--out", "out").returncode == 0
+    assert answers(harness.load("out"), "m") == {"good"}

@@ -31,6 +31,10 @@ def rule(texts):
     return [LABELS[np.argmax([text.count(cue) for cue in CUES[: len(LABELS)]])] for text in texts]
 
 
+def unsure(texts):
+    return [label if len(text) % 4 else None for text, label in zip(texts, rule(texts))]
+
+
 class Counting:
     """Counts words, with noise from the global generator."""
 
@@ -74,6 +78,13 @@ class Drawn:
         with (self.folder / name).open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([header, *rows])
         return name
+
+    def read_rows(self, rng):
+        """The header, the rows and the name of one of the data files."""
+        path = rng.choice(sorted(self.folder.glob("*.csv")))
+        with path.open(newline="", encoding="utf-8") as file:
+            header, *rows = csv.reader(file)
+        return header, rows, path.name
 
     def save(self):
         path = self.folder / "suite.toml"
@@ -148,6 +159,23 @@ def second_dataset(drawn, rng):
     add_dataset(drawn, rng, "second")
 
 
+@feature(0.25)
+def scarce_class(drawn, rng):
+    """One file has hardly any rows of a class, or none."""
+    header, rows, file = drawn.read_rows(rng)
+    if "label" in header:
+        scarce = [row for row in rows if row[-1] == drawn.labels[-1]][rng.randint(0, 3) :]
+        drawn.write_rows(file, header, [row for row in rows if row not in scarce])
+
+
+@feature(0.2)
+def odd_texts(drawn, rng):
+    header, rows, file = drawn.read_rows(rng)
+    for row, text in zip(rows, ["?", "好", "a\nb", "=1", "up " * 400, "🙂"], strict=False):
+        row[1] = text
+    drawn.write_rows(file, header, rows)
+
+
 @feature(1)
 def built_in_models(drawn, rng):
     for name in some(rng, ["majority", "perceptron", "logreg"], 2):
@@ -175,6 +203,7 @@ def python_models(drawn, rng):
     tables = {
         "function": {"object": "models.py:rule", "trained_on": []},
         "estimator": {"object": "models:counting", "fit": True},
+        "unsure": {"object": "models.py:unsure"},
     }
     for name in some(rng, tables, 2):
         drawn.classifiers[name] = {"plugin": "python", "depends_on": [], **tables[name]}
