@@ -13,6 +13,7 @@ from .files import ADAPTER_CONFIG, ADAPTER_WEIGHTS, HUB_NAME, first_file, has_mo
 from .options import ModelOptions
 
 OUTPUT_LAYER = re.compile(r"base_model\.model\.(classifier|score|\w+\.out_proj)\.weight")
+EMBEDDINGS = re.compile(r".*\.(word_embeddings|embed_tokens|wte|shared)(\.base_layer)?\.weight")
 
 
 def base_of(adapter: Path, options: ModelOptions) -> tuple[str | Path, str | None]:
@@ -54,20 +55,23 @@ def adapted_config(adapter: Path, base: dict[str, Any]) -> dict[str, Any]:
     """The base's configuration, with the adapter's head. PEFT itself saves no label names."""
     config = dict(base)
     task = read_json(adapter / ADAPTER_CONFIG).get("task_type")
-    classes = _classes(adapter) if task in ("SEQ_CLS", None) else None
+    classes = _rows(adapter, OUTPUT_LAYER) if task in ("SEQ_CLS", None) else None
     if classes or task == "SEQ_CLS":
         config["architectures"] = ["PeftModelForSequenceClassification"]
     if classes and len(base.get("id2label", ())) != classes:
         config["id2label"] = {str(number): f"LABEL_{number}" for number in range(classes)}
+    # An adapter that was trained with added tokens holds the whole embedding table.
+    if "vocab_size" in base and (tokens := _rows(adapter, EMBEDDINGS)):
+        config["vocab_size"] = tokens
     own = read_json(adapter / "config.json")
     return config | {key: own[key] for key in ("id2label", "problem_type") if key in own}
 
 
-def _classes(adapter: Path) -> int | None:
-    """The size of a sequence classifier's output layer, if the adapter has one."""
+def _rows(adapter: Path, layer: re.Pattern[str]) -> int | None:
+    """The number of rows in that layer's weights, if the adapter holds them."""
     try:
         with safe_open(adapter / ADAPTER_WEIGHTS[0], "np") as file:
-            names = filter(OUTPUT_LAYER.fullmatch, file.keys())
+            names = filter(layer.fullmatch, file.keys())
             return next((file.get_slice(name).get_shape()[0] for name in names), None)
     except (OSError, SafetensorError):
         return None  # Loading the adapter says what is wrong, if anything is.

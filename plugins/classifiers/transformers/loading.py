@@ -177,6 +177,9 @@ def _merged(
     labels = dict(enumerate(checkpoint.labels))
     base, report = _load(loader, checkpoint, options, weights_only=True, id2label=labels, **reading)
     untrained = _checked(checkpoint, base, report, drop_head=True)
+    tokens = checkpoint.config.get("vocab_size")
+    if tokens and tokens != base.config.vocab_size:
+        base.resize_token_embeddings(tokens, mean_resizing=False)
     with (
         warnings.catch_warnings(action="ignore"),
         load_errors(checkpoint.adapter, KeyError, RuntimeError),

@@ -5,7 +5,7 @@ from typing import Any
 
 import peft
 import transformers
-from torch import Tensor
+from torch import Tensor, nn
 
 import harness
 
@@ -37,13 +37,28 @@ def merge(base: Any, adapter: Path, untrained: list[str]) -> dict[str, Tensor]:
             "model's weights. Wrap it with the `python` plugin."
         )
     report = adapted.load_adapter(str(adapter), "default", torch_device="cpu")
-    if wrong := [*report.unexpected_keys, *report.missing_keys]:
+    saved = peft.load_peft_weights(str(adapter), device="cpu")
+    # With bias = "all", PEFT saves the head's bias a second time, under a name that it never reads.
+    copies = {name for name in saved if ".modules_to_save." in name}
+    copies = {name for name in copies if name.replace(".modules_to_save", "") in saved}
+    unused = [name for name in report.unexpected_keys if name not in copies]
+    if wrong := unused + report.missing_keys:
         raise harness.UserError(
             f"The adapter in {adapter} does not fit its base model: {len(wrong)} weights are in "
             f"one and not the other, such as {wrong[0]}. Set `base_model` to the one that it was "
             "trained on."
         )
-    saved = peft.load_peft_weights(str(adapter), device="cpu")
     held = {name.removeprefix("base_model.model.").replace(".base_layer", "") for name in saved}
+    _untie(adapted)
     merged = adapted.merge_and_unload().state_dict()
     return {name: value for name, value in merged.items() if name in held or name not in untrained}
+
+
+def _untie(model: nn.Module) -> None:
+    """Or one layer's update would also be merged into each layer that shares its weights."""
+    seen = set()
+    for module in model.modules():
+        for name, weights in list(module.named_parameters(recurse=False)):
+            if weights.data_ptr() in seen:
+                setattr(module, name, nn.Parameter(weights.detach().clone()))
+            seen.add(weights.data_ptr())

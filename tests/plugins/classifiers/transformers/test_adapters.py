@@ -46,8 +46,10 @@ def assert_scores_as(adapted, plugin="transformer", **options):
         peft.LoraConfig(task_type="SEQ_CLS", r=2, use_dora=True),
         peft.LoraConfig(r=2),
         peft.IA3Config(task_type="SEQ_CLS"),
+        peft.LoraConfig(task_type="SEQ_CLS", r=2, bias="all"),
+        peft.LoraConfig(task_type="SEQ_CLS", r=2, layer_replication=[(0, 2), (1, 2)]),
     ],
-    ids=["lora", "dora", "no task", "ia3"],
+    ids=["lora", "dora", "no task", "ia3", "biases", "replicated layers"],
 )
 def test_an_adapter_with_its_base_in_a_subfolder_is_applied(config, tiny, tmp_path):
     base = tiny("bert", tmp_path / "trained" / "bert")
@@ -97,6 +99,30 @@ def test_vectors_are_the_adapted_encoders(task, auto, tiny, tmp_path):
     mean = adapted(**inputs, output_hidden_states=True).hidden_states[-1].mean(dim=1).detach()
     vectors, _ = build("embedding", model=tmp_path).vectors(["a superb film"])
     np.testing.assert_allclose(vectors, mean / mean.norm(), atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:peft")
+def test_an_output_layers_update_stays_out_of_the_embeddings_tied_to_it(tiny, tmp_path):
+    base = tiny("llama", saved_as=transformers.LlamaForCausalLM, tie_word_embeddings=True)
+    config = peft.LoraConfig(task_type="CAUSAL_LM", r=2, target_modules=["q_proj", "lm_head"])
+    adapted = adapt(base, tmp_path, config, "AutoModelForCausalLM")
+    encoder = build("embedding", model=tmp_path).network.model
+    expected = adapted.get_input_embeddings().weight
+    torch.testing.assert_close(encoder.get_input_embeddings().weight, expected)
+
+
+def test_an_adapter_may_bring_added_tokens(tiny, tmp_path):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(base := tiny("bert"))
+    tokenizer.add_tokens(["superb film"])
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(base)
+    model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    adapted = peft.get_peft_model(model, peft.LoraConfig(task_type="SEQ_CLS", r=2)).eval()
+    torch.nn.init.normal_(adapted.get_input_embeddings().weight)
+    adapted.save_pretrained(tmp_path, save_embedding_layers=True)
+    tokenizer.save_pretrained(tmp_path)
+    texts = ["a superb film", "superb"]
+    scored = build("transformer", model=tmp_path).predict(texts).probabilities
+    np.testing.assert_allclose(scored, probabilities_of(adapted, tokenizer, texts), atol=1e-5)
 
 
 def test_a_base_elsewhere_is_in_the_fingerprint(tiny, tmp_path):
