@@ -81,7 +81,7 @@ def sample_of(influence: Influence | None, units: Units) -> Sample | None:
         bias_bound *= max(squares(deviations) / of_rows, 1) ** 0.5
     value, dof = float(influence.value), min(units.dof, influence.dof)
     if_wrong = np.array([influence.surprise])
-    caution = "ECE near 0" if bias_bound**2 > squares(deviations) else None
+    caution = "noise may inflate the ECE" if bias_bound**2 > squares(deviations) else None
     return Sample(value, deviations, dof, np.zeros(1), if_wrong, bias, bias_bound, caution=caution)
 
 

@@ -39,7 +39,8 @@ class PairedTest:
     method: str
     p_value: float
     sample: Sample
-    units: int = 0
+    units: float = 0
+    """The rows or groups whose number limits how small the p-value can be."""
     continuity: float = 0.0
     """The correction for a gap that moves in steps."""
 
@@ -68,7 +69,11 @@ class PairedTest:
             if sample.seeds:
                 method += ", with seeds (Satterthwaite)"
         difference = gap_interval(sample, metric, units, p_value)
-        return cls(difference, method, p_value, sample, units.count, continuity)
+        fewest = sample.dof + 1
+        for label, support in enumerate(units.support.tolist()):
+            if support and (label == metric.focus or p_value == 2.0 ** (1 - support)):
+                fewest = min(fewest, support)
+        return cls(difference, method, p_value, sample, fewest, continuity)
 
     def detectable(self, level: float, growth: Any = 1.0) -> Any:
         """The gap found 80% of the time at `level`, with `growth` times as many rows.
@@ -77,12 +82,13 @@ class PairedTest:
         no gap would do.
         """
         sample, variance = self.sample, _facing_zero(self.sample)
-        if self.p_value >= level > _t_test(sample):  # It is the swaps that decide.
+        enough = np.floor(1 - np.log2(level)) + 1  # With fewer units, no swap test can reject.
+        if self.units >= enough and self.p_value >= level > _t_test(sample):  # The swaps decide.
             variance = max(variance, implied_error(sample.value, self.p_value) ** 2)
         error, dof = sample.with_seeds(variance, sample.dof, growth)
         margin = _bias_against(sample) / np.sqrt(growth) + self.continuity / growth
         detectable = (t_quantile(dof, 1 - level / 2) + t_quantile(dof, POWER)) * error + margin
-        return np.where(self.units * growth > 1 - np.log2(level), detectable, np.inf)
+        return np.where(self.units * growth >= enough, detectable, np.inf)
 
 
 def _answers(metric: BoundMetric, fit: Fit) -> NDArray[Any]:

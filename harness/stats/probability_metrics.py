@@ -113,6 +113,7 @@ def _one_against_rest(scores: Scores, area: Callable[[Ranking], Area]) -> Influe
         total_change += ranking.by_row(*changes)
     value = float(values.sum() / len(classes))
     smaller_side = np.minimum(support, rows - support)[classes]
-    surprise = -float(np.sqrt(np.mean((0.5 / (smaller_side + 1)) ** 2))) / len(classes)
+    surprise = float(np.sqrt(np.mean((0.5 / (smaller_side + 1)) ** 2))) / len(classes)
     dof = max(float(smaller_side.sum()) - 1, 1)
+    surprise *= 1 if value < 0.5 else -1
     return Influence(value, total_change / len(classes), surprise, dof=dof)

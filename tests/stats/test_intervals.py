@@ -108,6 +108,13 @@ def test_pooling_units_keeps_the_intervals(monkeypatch):
     assert widths(truth, fits) == pytest.approx(exact, rel=0.1)
 
 
+def test_the_worst_roc_auc_has_the_mirror_of_the_best_ones_interval():
+    truth = truth_of(np.arange(200) < 4)
+    fits = [fit_of(np.eye(2)[codes]) for codes in (truth.codes, 1 - truth.codes)]
+    best, worst = (stats.estimates([bound("roc_auc", truth)], truth, [f])["roc_auc"] for f in fits)
+    assert (worst.low, worst.high) == pytest.approx((1 - best.high, 1 - best.low))
+
+
 def test_a_constant_model_has_finite_intervals():
     truth = random_truth(333, 3)
     found = widths(truth, [fit_of(np.tile([0.5, 0.3, 0.2], (333, 1)))])
@@ -127,7 +134,7 @@ def test_an_interval_names_its_method_and_is_marked_where_it_is_only_approximate
         found("accuracy", random_truth(300, groups=np.arange(300) % 6)).caution == "only 6 groups"
     )
     assert found("accuracy", rare, skill=6).caution == "too little variation"
-    assert found("ece", random_truth(900)).caution == "ECE near 0"
+    assert found("ece", random_truth(900)).caution == "noise may inflate the ECE"
     assert found("ece", random_truth(3000), sharpness=4).caution is None
     assert found("accuracy", rare).method == "jackknife Wilson"
     assert found("log_loss", rare).method == "jackknife t"

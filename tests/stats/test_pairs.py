@@ -174,7 +174,14 @@ def test_rows_needed_give_a_rare_class_enough_rows_to_swap():
     models = {"a": [Predicted(truth.codes)], "b": [Predicted(truth.codes % 2)]}
     [pair] = stats.all_pairs(bound("balanced_accuracy", truth), truth, models)
     assert pair.difference.low < 0
-    assert 2 * 303 <= pair.rows_needed < 10 * 303
+    assert (pair.detectable, pair.rows_needed) == (None, 620)
+
+
+@pytest.mark.parametrize("name", ["roc_auc", "recall"])
+def test_no_gap_is_detectable_on_a_class_of_four_rows(name):
+    truth = truth_of(np.arange(200) < 4)
+    [pair] = stats.all_pairs(bound(name, truth), truth, of_skills(truth, [3, 1]))
+    assert pair.detectable is None
 
 
 def test_no_number_of_rows_settles_a_gap_that_seeds_hide():
