@@ -42,11 +42,10 @@ def rank_across(scores: ArrayLike) -> OverallTest:
     leader = int(mean_ranks.argmin())
     leads = np.delete(table[:, [leader]] - table, leader, axis=1).T
     verified = all(_wilcoxon(lead, "greater") < ALPHA / 2 for lead in leads)
-    if models == 2:
-        method, p_value = "Wilcoxon signed-rank", _wilcoxon(leads[0], "two-sided")
-    else:
-        method, p_value = "Friedman", _friedman(ranks)
-    return OverallTest(mean_ranks.tolist(), method, p_value, verified)
+    if models > 2:
+        return OverallTest(mean_ranks.tolist(), "Friedman", _friedman(ranks), verified)
+    p_value = _wilcoxon(leads[0], "two-sided")
+    return OverallTest(mean_ranks.tolist(), "Wilcoxon signed-rank", p_value, verified)
 
 
 def _wilcoxon(leads: Floats, alternative: str) -> float:

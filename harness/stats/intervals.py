@@ -44,9 +44,9 @@ def score_interval(sample: Sample, metric: BoundMetric, units: Units) -> Estimat
 def gap_interval(sample: Sample, metric: BoundMetric, units: Units, p_value: float) -> Estimate:
     """It excludes 0 exactly when `p_value` is below 0.05."""
     value, span = sample.value, metric.metric.bounds[1] - metric.metric.bounds[0]
-    # A loss on probabilities differs a little on every row, and has no discordant ones.
-    pseudo_pairs = PSEUDO_PAIRS if metric.metric.rank_based or not metric.needs_probabilities else 0
-    _, (below, above), quantile, sparse = _errors(sample, units, pseudo_pairs)
+    # A smooth loss on probabilities differs a little on every row, and has no discordant ones.
+    is_loss = metric.metric.takes == "scores" and not metric.metric.rank_based
+    _, (below, above), quantile, sparse = _errors(sample, units, 0 if is_loss else PSEUDO_PAIRS)
     low, high = _allow_for_bias(sample, value - quantile * below, value + quantile * above)
     if (low > 0 or high < 0) != (p_value < ALPHA):
         limit = value - copysign(Z * implied_error(value, p_value), value)
@@ -76,7 +76,7 @@ def _errors(sample: Sample, units: Units, pseudo_rows: int) -> tuple[float, Floa
     weight = pseudo_rows / len(sample.if_wrong)
     pseudo = weight * squares(effects)
     # Cochran's (1954) rule: a normal approximation needs five rows' worth of variance.
-    sparse = sample.variance < 5 * pseudo / 2
+    sparse = sample.variance <= 5 * pseudo / 2
     if sample.variance < pseudo:  # Errors too rare to be seen may come a whole group at a time.
         pseudo *= units.group_size
     variances = sample.sides + pseudo * np.array([effects.min() < 0, effects.max() > 0])

@@ -63,21 +63,22 @@ def bootstrap(metric: BoundMetric, fit: Predicted, units: Units, resamples: int)
         times = np.bincount(random.integers(units.count, size=units.count), minlength=units.count)
         drawn = np.repeat(rows, units.by_row(times))
         scores.append(plain_score(metric, Truth(truth.labels, truth.codes[drawn]), fit.take(drawn)))
-    scores.append(_with_a_wrong_row(metric, fit, units))
+    scores += [_with_a_row(metric, fit, units, correct) for correct in (True, False)]
     changes = np.nan_to_num(np.array(scores) - value, posinf=0, neginf=0)
-    bias, if_wrong = float(changes[:-1].mean()), changes[-1:]
-    deviations = (changes[:-1] - bias) / np.sqrt(len(changes) - 1)
-    return Sample(value, deviations, units.dof, np.zeros(1), if_wrong, bias, bootstrapped=True)
+    changes, if_correct, if_wrong = np.split(changes, [-2, -1])
+    bias = float(changes.mean())
+    deviations = (changes - bias) / np.sqrt(len(changes))
+    return Sample(value, deviations, units.dof, if_correct, if_wrong, bias, bootstrapped=True)
 
 
-def _with_a_wrong_row(metric: BoundMetric, fit: Predicted, units: Units) -> float:
-    """The score with one more row, of the rarest class but predicted as another."""
+def _with_a_row(metric: BoundMetric, fit: Predicted, units: Units, correct: bool) -> float:
+    """The score with one more row, of the rarest class, confidently predicted."""
     truth, classes, probabilities = units.truth, len(units.truth.labels), fit.probabilities
     rarest = int(np.where(units.support > 0, units.support, np.inf).argmin())
     label = rarest if metric.focus is None else metric.focus
-    wrong = (label + 1) % classes
+    answer = label if correct else (label + 1) % classes
     if probabilities is not None:
-        added = 0.1 / classes + 0.9 * (np.arange(classes) == wrong)
+        added = 0.1 / classes + 0.9 * (np.arange(classes) == answer)
         probabilities = np.vstack([probabilities, added])
-    longer = Predicted(np.append(fit.codes, wrong), probabilities)
+    longer = Predicted(np.append(fit.codes, answer), probabilities)
     return plain_score(metric, Truth(truth.labels, np.append(truth.codes, label)), longer)

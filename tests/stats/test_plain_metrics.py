@@ -86,6 +86,17 @@ def test_a_function_that_jumps_gets_the_paired_percentile_bootstrap(other_skill)
     assert pair.significant == (low > 0) == (other_skill < 1)
 
 
+def test_a_function_that_is_0_on_every_resample_has_a_marked_interval_above_it():
+    truth = truth_of(np.arange(400) % 20 == 0)
+    models = {"a": [fit_of(np.full((400, 2), 0.5))], "b": [fit_of(np.tile([0.6, 0.4], (400, 1)))]}
+    mine = metric_of(recall_at_precision, takes="probabilities", per_class=True, bounds=(0, 1))
+    [pair] = stats.all_pairs(bound("mine", truth, mine), truth, models)
+    for found in (estimate(mine, truth, models["a"]), pair.difference):
+        assert found.value == 0
+        assert found.high > 0.05
+        assert found.caution
+
+
 def test_no_answer_is_an_empty_label():
     truth = random_truth(40)
     fit = Predicted(np.where(np.arange(40) < 10, NO_ANSWER, truth.codes))
