@@ -29,13 +29,14 @@ class _SetAside:
 
 _undo = ExitStack()
 _first: list[list[Path]] = []
+_for_good: list[Path] = []
 _set_aside: dict[tuple[Path, ...], _SetAside] = {}
 
 
 def import_file(path: Path, name: str | None = None) -> ModuleType:
     """Import a file, once for each content, and as `name` if that is given."""
     source = path.read_bytes()
-    name = name or f"{path.stem}_{digest(str(path), source)[:8]}"
+    name = name or _importable_name(path) or f"{path.stem}_{digest(str(path), source)[:8]}"
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
@@ -49,8 +50,20 @@ def import_file(path: Path, name: str | None = None) -> ModuleType:
     return sys.modules[name]
 
 
+def _importable_name(path: Path) -> str | None:
+    """In a worker, a file has the name by which the processes that it starts can import it."""
+    if not (_for_good and path.stem.isidentifier()):
+        return None
+    if path.stem in sys.modules:
+        file = getattr(sys.modules[path.stem], "__file__", None)
+    else:
+        file = getattr(PathFinder.find_spec(path.stem, list(map(str, _for_good))), "origin", None)
+    return path.stem if file == str(path) else None
+
+
 def put_first(folders: Sequence[Path]) -> None:
     """From now on, `import` looks in these folders first, as it does in a script's."""
+    _for_good[:0] = folders
     _first.append(list(folders))
     sys.path[:0] = map(str, folders)
     _take_modules(folders)

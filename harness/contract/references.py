@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import pickle
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -12,6 +13,7 @@ from pydantic import BaseModel, ValidationInfo
 from pydantic_core import CoreSchema, core_schema
 
 from ..support.errors import UserError, nearest
+from ..support.pickling import dumps_as_it_stands
 from ..support.sources import find_module, is_library, own_sources
 from .imports import import_file, importing_from
 from .options import beside_suite, existing_path
@@ -71,6 +73,12 @@ class Reference:
             raise UserError(
                 f"{self.source} has no {self.name!r}. {nearest(self.name, public)}"
             ) from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"live": None if self.live is None else dumps_as_it_stands(self.live)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, live=state["live"] and pickle.loads(state["live"]))
 
     def __str__(self) -> str:
         return f"<{self.name}>" if self.source is None else f"{self.source}:{self.name}"

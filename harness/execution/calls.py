@@ -39,7 +39,7 @@ class Site:
         return map_paths(value, lambda path: self.root / below_root(path))
 
     def recipe(self, recipe: Recipe) -> Recipe:
-        names = ("options", "preprocess", "plugin_files", "sources")
+        names = ("options", "preprocess", "depends_on", "plugin_files", "sources")
         return replace(recipe, **self.moved({name: getattr(recipe, name) for name in names}))
 
 

@@ -59,6 +59,9 @@ class LocalExecutor:
                 if failure := future.result():
                     failures.setdefault(claim.job.owner, failure)
             waiting = [claim for claim in waiting if claim.job.owner not in failures]
+        for worker in self.workers:
+            if worker.owner != SHARED:
+                worker.unload()
         return failures
 
     def _run_on(self, worker: Worker, job: Job, listener: Listener) -> Failure | None:

@@ -15,12 +15,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import cloudpickle
-
 from ..results.classifier import Failure
+from ..support.pickling import dumps
 from .server import SIGNALLED
 
 Relay = Callable[[str, Any], None]
+EXIT_SECONDS = 30
+"""What a classifier's exit handlers may take."""
 THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS", "RAYON")
 ENVIRONMENT = {
     # The order of a set of strings must not differ between runs.
@@ -44,7 +45,7 @@ class Pickled:
 
 def pickled(value: Any) -> Pickled:
     try:
-        return value if isinstance(value, Pickled) else Pickled(cloudpickle.dumps(value))
+        return value if isinstance(value, Pickled) else Pickled(dumps(value))
     except Exception as error:
         failure = Failure(message=f"It cannot be sent to a worker process: {error!r}")
         raise CallFailed(failure) from None
@@ -80,12 +81,13 @@ class Process:
 
     def leave_to(self, depth: int) -> None:
         """End the forks past this many or, if one of them could not be made, the process."""
-        if not all(self._forks[depth:]):
-            self.stop()
+        undone = all(self._forks[depth:])
         with suppress(CallFailed):
             while self.is_running and len(self._forks) > depth:
-                self._forks.pop()
-                self._request(["leave"])
+                if self._forks.pop() or len(self._forks) == depth:
+                    self._request(["leave"], EXIT_SECONDS)
+        if not undone:
+            self.stop()
 
     def call(
         self,

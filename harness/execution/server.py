@@ -15,10 +15,9 @@ import warnings
 from contextlib import suppress
 from typing import IO, Any
 
-import psutil
-
 from ..results.classifier import Failure
 from ..support.errors import UserError
+from . import forking
 
 LEFT = 113
 """The exit status of a child that was told to leave."""
@@ -46,13 +45,6 @@ def _call(inbox: IO[bytes]) -> None:
         send("returned", Failure(message=f"{kind}{error}", traceback=traceback.format_exc()))
 
 
-def _can_fork(watchdog: threading.Thread) -> bool:
-    """Not safely on macOS, nor beside a library's threads, such as those of CUDA or OpenMP."""
-    process = psutil.Process()
-    alone = process.num_threads() == 1 + watchdog.is_alive() and not process.children()
-    return sys.platform == "linux" and alone
-
-
 def _fork() -> None:
     global _forking
     _forking = True
@@ -64,15 +56,9 @@ def _fork() -> None:
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         if status != LEFT:
             os._exit(status if status >= 0 else SIGNALLED - status)
+    else:
+        forking.disown_exit_handlers()
     send("returned", True)
-
-
-def _leave() -> None:
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            child.kill()
-    sys.stderr.flush()
-    os._exit(LEFT)
 
 
 def _die_with(parent: int) -> None:
@@ -93,14 +79,16 @@ def serve(parent: int) -> None:
     sys.stdout = sys.stderr
     watchdog = threading.Thread(target=_die_with, args=(parent,), daemon=True)
     watchdog.start()
+    forking.watch_exit_handlers()
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
             match pickle.load(inbox):
                 case "call":
                     _call(inbox)
                 case "leave":
-                    _leave()
-                case "fork" if _can_fork(watchdog):
+                    send("working")
+                    forking.end(LEFT)
+                case "fork" if forking.can_fork(own_threads=1 + watchdog.is_alive()):
                     _fork()
                 case _:
                     send("returned", False)

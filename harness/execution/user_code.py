@@ -22,8 +22,11 @@ from ..contract.dataset import Dataset
 from ..contract.imports import import_file, put_first
 from ..contract.options import Options
 from ..contract.plugin import ClassifierPlugin, Traits
-from ..contract.references import references_in
-from ..support.sources import is_library
+from ..contract.references import paths_in, references_in
+from ..support.digests import file_digest
+from ..support.errors import UserError
+from ..support.sources import imported_names, is_library, loaded_own_modules
+from .job import Job
 from .seeding import seed_generators
 
 # What the plugin files offer here. The main process's objects hold what that process imported.
@@ -52,6 +55,28 @@ def load_plugins(folders: list[Path], plugin_files: Mapping[str, Path]) -> None:
 
 def as_imported_here(plugin: ClassifierPlugin) -> ClassifierPlugin:
     return _offered.get(plugin.name, plugin)
+
+
+def require_declared_imports(job: Job) -> None:
+    """Called before anything is cached, since reading the code does not show all its imports."""
+    recipe = job.recipe
+    if not job.keep or recipe.shares_process:
+        return
+    loaded, keyed = loaded_own_modules(), {content for _, content, _ in recipe.sources}
+    loaded = {n: file for n, file in loaded.items() if file.is_file()}
+    covered = [file for file in loaded.values() if file_digest(file) in keyed]
+    named = {n.partition(".")[0] for file in covered for n in imported_names(file.read_bytes())}
+    folders = search_path(recipe.plugin_files, [recipe.options, recipe.preprocess])
+    declared = [p.resolve() for p in paths_in([recipe.depends_on, recipe.options])]
+    plugin = getattr(recipe.plugin.build, "__module__", "").partition(".")[0]
+    for name, file in loaded.items():
+        top = name.partition(".")[0]
+        own = top != plugin and (top in named or any(map(file.is_relative_to, folders)))
+        if own and file not in covered and not any(map(file.resolve().is_relative_to, declared)):
+            raise UserError(
+                f"It imports {file} in a way that its code does not show, so an edit there would "
+                "leave old answers in the cache. Add the file, or its folder, to `depends_on`."
+            )
 
 
 def find_traits(plugin: ClassifierPlugin, options: Options, dataset: Dataset) -> Traits:

@@ -24,7 +24,7 @@ from ..support.errors import UserError
 from .job import Job, Shard
 from .records import FitRecord, ShardRecord, TextsRecord
 from .seeding import seed_generators
-from .user_code import as_imported_here
+from .user_code import as_imported_here, require_declared_imports
 from .weights import notable_weights
 
 T = TypeVar("T")
@@ -71,6 +71,7 @@ def _do_shards(
         if not job.cache.get(*shard.entry(fit)):
             send("say", f"{'preprocessing' if job.only_preprocess else 'predicting'} {shard.split}")
             record = do(shard)
+            require_declared_imports(job)
             with job.cache.put(*shard.entry(fit)) as folder:
                 record.write(folder)
         send("advance", [shard.entry(fit)])
@@ -98,6 +99,7 @@ def _load_or_fit(model: Model, job: Job, context: Context) -> tuple[str, bool]:
     seed_generators(job.seed)
     train, dev = _prepared(job.train, job), job.dev and _prepared(job.dev, job)
     _, seconds = _timed(context, lambda: model.fit(train, dev, job.seed))
+    require_declared_imports(job)
     fit = f"{time.time_ns():x}{uuid.uuid4().hex[:16]}"
     with job.cache.put("models", fit) as folder:
         model.save(folder)

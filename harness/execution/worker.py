@@ -87,11 +87,11 @@ class Worker:
                 process.fork()
             gpu = process.call(do_job, parcel.job, threads, site, timeout=timeout, relay=relay)
         except CallFailed as error:
-            self._unload()
+            self.unload()
             return error.failure
         process.leave_to(1)
         if gpu:
-            self._unload()  # Only a process's end frees all that it holds there.
+            self.unload()  # Only a process's end frees all that it holds there.
         return None
 
     def traits(
@@ -109,7 +109,7 @@ class Worker:
         except CallFailed as error:
             raise UserError(error.failure.message) from Exception(error.failure.traceback)
         finally:
-            self._unload()
+            self.unload()
 
     def close(self) -> None:
         """It may be called from another thread, whose job then fails."""
@@ -120,13 +120,14 @@ class Worker:
     def _load(
         self, folders: list[Path], plugin_files: Mapping[str, Path], timeout: float | None
     ) -> Process:
-        self._unload()
+        self.unload()
         process = self._started()
         process.fork()
         process.call(load_plugins, folders, plugin_files, timeout=timeout)
         return process
 
-    def _unload(self) -> None:
+    def unload(self) -> None:
+        """End its classifier's process in good order. No job may be running."""
         self.owner = None
         if self._process:
             self._process.leave_to(0)

@@ -174,6 +174,9 @@ def _candidate(
             "A sweep is chosen on a labelled dev split, and this dataset has none. "
             "Give it one or, in place of cross-validation, set `folds = 0`."
         )
+    if common.seeds and traits.fingerprint is None:
+        # harness cannot see whether the user's own model draws at random, but its table says so.
+        traits = replace(traits, random=True)
     default = (0,) if traits.costly else DEFAULT_SEEDS
     seeds = tuple(common.seeds or suite.settings.seeds or default) if traits.random else (0,)
     given = {key: value for key, value in common if key in common.model_fields_set}

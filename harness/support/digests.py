@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from .pickling import dumps_as_it_stands
+
 
 def digest(*parts: Any) -> str:
     """A hex digest, for a cache key.
@@ -66,9 +68,7 @@ def _describe(value: Any) -> Any:
     """What stands for a value that JSON lacks. An object is its pickle, which is never loaded."""
     if isinstance(value, np.generic):
         return value.item()
-    import cloudpickle
-
-    return hashlib.sha256(cloudpickle.dumps(value)).hexdigest()
+    return hashlib.sha256(dumps_as_it_stands(value)).hexdigest()
 
 
 def files_in(folder: Path) -> list[Path]:

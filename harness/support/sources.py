@@ -5,9 +5,10 @@ import importlib.util
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from types import ModuleType
 
 LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 STANDARD_LIBRARY = sysconfig.get_path("stdlib")
@@ -16,6 +17,24 @@ STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 def is_library(path: Path) -> bool:
     """Whether it lies among the installed packages or in the standard library."""
     return not LIBRARY_FOLDERS.isdisjoint(path.parts) or path.is_relative_to(STANDARD_LIBRARY)
+
+
+def loaded_own_modules() -> dict[str, Path]:
+    """By name, the source file of each module in this process that is not of a library."""
+    return {
+        name: Path(file)
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType
+        and module.__name__ == name
+        and name.partition(".")[0] not in ("harness", "__main__")
+        and (file := str(vars(module).get("__file__"))).endswith(".py")
+        and _is_own_file(file)
+    }
+
+
+@cache
+def _is_own_file(file: str) -> bool:
+    return not is_library(Path(file))
 
 
 def find_module(name: str, folders: Sequence[Path]) -> ModuleSpec | None:
@@ -62,7 +81,7 @@ def own_sources(start: Path | str, folders: Sequence[Path]) -> dict[str, Path]:
 
 
 def _imports(file: Path, package: str) -> Iterator[str]:
-    for name in _imported_names(file.read_bytes()) if file.suffix == ".py" else ():
+    for name in imported_names(file.read_bytes()) if file.suffix == ".py" else ():
         try:
             yield from _with_parents(importlib.util.resolve_name(name, package))
         except ImportError:
@@ -70,7 +89,7 @@ def _imports(file: Path, package: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1024)
-def _imported_names(source: bytes) -> list[str]:
+def imported_names(source: bytes) -> list[str]:
     try:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):
