@@ -25,7 +25,7 @@ def watch_exit_handlers() -> None:
             _user_exit_handlers.append(function)
         return register(function, *arguments, **keywords)
 
-    atexit.register = noting  # type: ignore[assignment]
+    atexit.register = noting
 
 
 def can_fork(own_threads: int) -> bool:
@@ -42,7 +42,8 @@ def can_fork(own_threads: int) -> bool:
 def _holds_files() -> bool:
     """Files or sockets, other than the standard streams."""
     process = psutil.Process()
-    return any(held.fd > 2 for held in (*process.open_files(), *process.net_connections("all")))
+    files, sockets = process.open_files(), process.net_connections("all")
+    return any(file.fd > 2 for file in files) or any(socket.fd > 2 for socket in sockets)
 
 
 def disown_exit_handlers() -> None:
