@@ -187,5 +187,6 @@ def test_texts_that_preprocessing_makes_equal_are_a_leak(project, steps, leaked)
 
     project.write_split("train", tweets(generated_rows(300, 0), "ab"))
     project.write_split("test", tweets(generated_rows(50, 0) + generated_rows(99, 2), "xyz"))
-    audit = project.run({"rule": {"preprocess": steps}}).dataset().diagnostics.audit
-    assert sum(o.near for o in audit.overlaps if (o.split, o.source) == ("test", "train")) == leaked
+    audit = project.run({"logreg": {"preprocess": steps}}).dataset().diagnostics.audit
+    found = [o for o in audit.overlaps if (o.split, o.source) == ("test", "train")]
+    assert sum(o.exact for o in found if o.classifier == "logreg") == leaked

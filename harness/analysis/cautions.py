@@ -1,10 +1,12 @@
 """Notices where a model's scores may come from how it was set up, and not from the model."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..contract.predicted import NO_ANSWER, Codes
+from ..stats import ALPHA
 from ..suite.answers import Answers
 from ..suite.experiment import Experiment
 from ..support.errors import UserError, listing
@@ -67,7 +69,9 @@ def _better_mapping(experiment: Experiment, model: Answers) -> Caution | None:
     # Renaming a constant answer to the largest class gains too, and says nothing of the mapping.
     chance, half_width = _chance(shares, len(truth))
     floor = 0 if shares.trace() < chance - half_width else shares.sum(axis=0).max()
-    to_beat = max(shares.trace(), floor) + max(MIN_GAIN_FROM_MAPPING, len(truth) ** -0.5)
+    # What the best of all mappings can gain by luck: Hoeffding (1963), with a union bound.
+    luck = math.sqrt((math.lgamma(len(labels) + 1) - math.log(ALPHA)) / (2 * len(truth)))
+    to_beat = max(shares.trace(), floor) + max(MIN_GAIN_FROM_MAPPING, luck)
     if shares.max(axis=1).sum() < to_beat:
         return None
     from scipy.optimize import linear_sum_assignment
