@@ -31,6 +31,7 @@ def dataset_result(experiment: Experiment, models: Models) -> DatasetResult:
 
     scores = {name: split_scores(experiment, name, m, exposures) for name, m in models.items()}
     curves = {name: learning_curve(experiment, m, scores[name]) for name, m in models.items()}
+    trained = {name: curves[name] for name, model in models.items() if not model.facts.prompt}
     cautions = {name: find_cautions(experiment, model) for name, model in models.items()}
     classifiers = [
         classifier_result(
@@ -39,7 +40,7 @@ def dataset_result(experiment: Experiment, models: Models) -> DatasetResult:
             exposures,
             scores[name],
             curves[name],
-            worth_in_labels(experiment, model, scores[name], curves),
+            worth_in_labels(experiment, model, scores[name], trained),
             cautions[name],
         )
         for name, model in models.items()

@@ -35,9 +35,10 @@ def worth_in_labels(
     scores: Scores,
     curves: Mapping[str, list[LearningPoint]],
 ) -> list[Worth]:
+    """For a pretrained or prompted model, against the `curves` of the models that are trained."""
     split, metric = experiment.headline or "", experiment.metrics[0]
     score = scores[split].scores[metric.name].value if split in scores else None
-    if model.candidate.traits.trains or score is None:
+    if (model.candidate.traits.trains and not model.facts.prompt) or score is None:
         return []
     sign = 1 if metric.higher_is_better else -1
     worth = []

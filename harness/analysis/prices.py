@@ -13,6 +13,11 @@ class Price(NamedTuple):
     costly: bool
     """It is paid, served or as slow as a transformer, so that doing without it is a saving."""
 
+    @property
+    def order(self) -> tuple[float, float]:
+        """Time decides only among free models: a provider's latency varies too much."""
+        return self.dollars, 0.0 if self.dollars else self.seconds
+
 
 def prices(models: Models) -> dict[str, Price]:
     """For those that were timed. Empty if none is costly: there is then nothing to save."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .. import stats
 from ..contract.predicted import Predicted
 from ..contract.truth import Truth
-from ..results import Cascade
+from ..results import Cascade, Estimate
 from ..suite.answers import Models
 from ..suite.experiment import Experiment
 from ..wording import dollars
@@ -53,19 +53,23 @@ def cheapest_tied(standing: Standing, models: Models) -> Iterator[str]:
     tie = [name for name in (leader, *standing.tied) if name in known]
     if leader not in known or len(tie) < 2 or not any(known[name].costly for name in tie):
         return
-    cheapest = min(tie, key=known.__getitem__)
+    cheapest = min(tie, key=lambda name: known[name].order)
     if cheapest == leader:
         yield f"{leader} is also the cheapest of these."
         return
     (gap,) = [pair.difference for pair in standing.rivals if pair.second == cheapest]
-    # The end of the interval that lies on the leader's side, whichever way the metric runs.
-    worst = max(abs(gap.low or 0), abs(gap.high or 0))
-    if gap.value:
-        worst = abs((gap.high if gap.value > 0 else gap.low) or 0)
     yield (
         f"The cheapest model that cannot be told apart from {leader} is {cheapest}, "
-        f"{_saving(known[cheapest], known[leader])}; it may be up to {worst:.3f} worse."
+        f"{_saving(known[cheapest], known[leader])}; {_at_worst(gap)}."
     )
+
+
+def _at_worst(gap: Estimate) -> str:
+    if gap.low is None or gap.high is None or gap.low == gap.high:
+        return "these rows cannot show how much worse it may be"
+    # The end of the interval that lies on the leader's side, whichever way the metric runs.
+    worst = max(-gap.low, gap.high) if not gap.value else gap.high if gap.value > 0 else -gap.low
+    return f"it may be up to {worst:.3f} worse"
 
 
 def _saving(cheap: Price, leader: Price) -> str:
@@ -93,7 +97,7 @@ def cascades(
         return []
     found = []
     for name in (pair.second for pair in standing.rivals):
-        if name in known and known[name] < known[leader] and can_choose_on_dev(name):
+        if name in known and known[name].order < known[leader].order and can_choose_on_dev(name):
             dev, held_out = (
                 _Pairing(
                     experiment.truths[s], models[name].splits[s][0], models[leader].splits[s][0]

@@ -11,7 +11,7 @@ import typer
 
 from ..support.errors import UserError
 from ..support.escaping import printable, spreadsheet_safe
-from ..wording import one_line
+from ..wording import counted, one_line
 from .arguments import SuiteArgument
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ def predict(
 
     Prints the label, its probability and the text, separated by tabs.
     """
+    from ..contract.predicted import NO_ANSWER
     from ..execution.new_texts import label_texts
     from ..execution.session import open_session
     from ..suite.loading import load_suite
@@ -52,12 +53,17 @@ def predict(
     labels, task = found.dataset.labels, found.dataset.task
     probabilities, confidences = found.predicted.probabilities, task.confidence(found.predicted)
     predictions = task.decode(found.predicted.codes, labels)
+    if unanswered := int((found.predicted.codes == NO_ANSWER).sum()):
+        note = f"{classifier} gave no answer for {counted(unanswered, 'text')}."
+        print(printable(note), "With --json, `reply` holds what it said.", file=sys.stderr)
     for row, text in enumerate(found.texts):
         record: dict[str, Any] = {"text": text, "prediction": predictions[row]}
         explanation = found.explanations.get(row)
         if as_json:
             if probabilities is not None:
                 record["probabilities"] = dict(zip(labels, probabilities[row], strict=True))
+            if row in found.replies:
+                record["reply"] = found.replies[row]
             if explanation:
                 record["explanation"] = asdict(explanation)
             print(json.dumps(record))

@@ -153,13 +153,17 @@ class Account:
             ):
                 if not self._in_flight:
                     self._update("stopped = 1", ())
-                    raise UserError(
-                        f"It reached its budget of {dollars(self._ledger.budget)} a run. The "
-                        "answers so far are stored: run again, or raise `budget`, to go on."
-                    )
+                    raise self._over_budget()
                 self._settled.wait()
             self._in_flight += 1
         return at_most
+
+    def _over_budget(self) -> UserError:
+        reached = f"It reached its budget of {dollars(self._ledger.budget)} a run."
+        return UserError(
+            f"{reached} Run again, or raise `budget`, to go on. Answers in the cache are not paid "
+            "for twice, but --no-cache keeps none."
+        )
 
     def _update(self, change: str, values: tuple[float, ...]) -> bool:
         return self._connection.execute(f"UPDATE ledger SET {change}", values).rowcount > 0

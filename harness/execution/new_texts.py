@@ -1,12 +1,14 @@
 """Labels new text with a classifier of a suite, fitted as in a run or taken from the cache."""
 
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..contract.classifier import Explanation
 from ..contract.dataset import Dataset, Split
 from ..contract.predicted import Predicted
+from ..results import Failure
 from ..suite.experiment import Candidate, load_experiments
 from ..suite.loading import Suite
 from ..support.errors import ClassifierFailed, UserError, require_known
@@ -26,6 +28,8 @@ class Labelled:
     dataset: Dataset
     predicted: Predicted
     explanations: dict[int, Explanation]
+    replies: Mapping[int, str]
+    """The raw replies on the rows with no answer."""
 
 
 def label_texts(
@@ -71,12 +75,20 @@ def label_texts(
     planned = replace(planned, job=replace(planned.job, shards=shards, incremental=False))
     try:
         if failure := choice.failure or session.execute([planned.job]).get(planned.job.owner):
-            raise ClassifierFailed(f"{classifier} failed: {failure.message}\n{failure.traceback}")
+            raise _failed(classifier, failure)
         answers = collect(choice.candidate, [planned])
     finally:
         _discard(planned.job)
     predicted = answers.splits[NEW][0]
-    return Labelled(texts, experiment.dataset, predicted, answers.explanations(NEW))
+    replies = answers.replies.get(NEW, {})
+    return Labelled(texts, experiment.dataset, predicted, answers.explanations(NEW), replies)
+
+
+def _failed(classifier: str, failure: Failure) -> ClassifierFailed:
+    """With the traceback, unless the message was written for the user."""
+    explained = f"{UserError.__name__}: {failure.message}" in (failure.traceback or "")
+    details = "" if explained else f"\n{failure.traceback}"
+    return ClassifierFailed(f"{classifier} failed: {failure.message}{details}")
 
 
 def _discard(job: Job) -> None:

@@ -97,3 +97,14 @@ def test_some_models_get_no_cascade(cheap):
     assert (
         analysed(DATASET, {"leader": model(1.6, 0, PAID), "cheap": cheap}, **QUICK).cascades == []
     )
+
+
+def test_equal_dollars_are_not_told_apart_by_latency():
+    faster = mistakes(range(50, 103), PAID.model_copy(update={"rows_per_second": 120}))
+    sentences = verdict(best=mistakes(range(50), PAID), faster=faster).verdict
+    assert "best is also the cheapest of these." in sentences
+
+
+def test_identical_predictions_give_no_bound_on_the_loss():
+    sentences = verdict(paid=mistakes(range(50), PAID), free=mistakes(range(50), FREE)).verdict
+    assert "these rows cannot show how much worse it may be" in " ".join(sentences)
