@@ -117,7 +117,7 @@ class Verdict:
         if gap := abs(pair.difference.value or 0):
             yield f"It is ahead of {pair.second} by {gap:.3f} ({self._evidence(pair)})."
             if pair.difference.caution:
-                yield f"That interval is conservative: {pair.difference.caution}."
+                yield f"Take that interval with care: {pair.difference.caution}."
         if pair.significant:
             return
         if pair.detectable:

@@ -24,7 +24,7 @@ class Cell:
     shade: float = 0.0
     """From 0 to 1: how strongly the page tints it, so that the worst stand out."""
     caution: str | None = None
-    """Why the interval in `detail` is conservative. The table's footnote says so."""
+    """Why the interval in `detail` needs care. The table's footnote says so."""
 
 
 Row = Sequence[Cell | str]

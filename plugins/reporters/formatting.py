@@ -79,7 +79,7 @@ def backticks(text: str, min_length: int) -> str:
 
 
 def marked_bounds(score: Estimate, digits: int = 4, signed: bool = False) -> str:
-    """The interval, marked if it is conservative."""
+    """The interval, marked if it has a caution."""
     return bounds(score, digits, signed) + (CAUTION if score.caution else "")
 
 
@@ -88,7 +88,7 @@ def caution_note(cautions: Iterable[str | None]) -> str:
     reasons = list(dict.fromkeys(filter(None, cautions)))
     if len(reasons) > MAX_REASONS:
         reasons[MAX_REASONS:] = ["and so on"]
-    return f"{CAUTION} A conservative interval: {'; '.join(reasons)}." if reasons else ""
+    return f"{CAUTION} Take this interval with care: {'; '.join(reasons)}." if reasons else ""
 
 
 def predicted_label(label: str) -> str:

@@ -265,6 +265,8 @@ def cascades(data: DatasetResult) -> Table:
 
 
 def ran_on(model: ClassifierResult) -> str:
+    if model.cost.latency_median is not None:
+        return model.cost.device
     return f"{model.cost.device}, {counted(model.cost.threads, 'thread')}"
 
 
