@@ -28,7 +28,7 @@ def cases(quick: bool) -> Iterator[Case]:
     transformers.utils.logging.set_verbosity_error()
     transformers.utils.logging.disable_progress_bar()
     yield likelihoods("sst2", rows=2 if quick else 64)
-    yield likelihoods("banking77", rows=1 if quick else 4, labels=3 if quick else None)
+    yield likelihoods("banking77", rows=1 if quick else 2, labels=3 if quick else None)
 
 
 def likelihoods(corpus: str, rows: int, labels: int | None = None) -> Case:
