@@ -35,6 +35,11 @@ def by_scikit_learn(truth, fit):
             return np.mean([function(true == c, probabilities[:, c]) for c in focus])
         return None
 
+    def brier():
+        # scikit-learn takes a column for each class only from 1.7.
+        each = [sk.brier_score_loss(true == c, probabilities[:, c], pos_label=True) for c in every]
+        return each[1] if len(every) == 2 else sum(each)
+
     return {
         "accuracy": sk.accuracy_score(true, predicted),
         "balanced_accuracy": sk.balanced_accuracy_score(true, predicted),
@@ -47,7 +52,7 @@ def by_scikit_learn(truth, fit):
         "roc_auc": area(sk.roc_auc_score),
         "pr_auc": area(sk.average_precision_score),
         "log_loss": sk.log_loss(true, probabilities, labels=every),
-        "brier": sk.brier_score_loss(true, probabilities, labels=every),
+        "brier": brier(),
     }
 
 
