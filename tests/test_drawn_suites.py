@@ -23,7 +23,7 @@ OF_LABELS = {
     "balanced_accuracy": metrics.balanced_accuracy_score,
     "mcc": metrics.matthews_corrcoef,
     "macro_f1": lambda true, given: metrics.f1_score(
-        true, given, labels=sorted({*true, *given} - {""}), average="macro", zero_division=0
+        true, given, labels=sorted(set(true)), average="macro", zero_division=0
     ),
     "weighted_f1": lambda *pair: metrics.f1_score(*pair, average="weighted", zero_division=0),
 }
