@@ -68,7 +68,12 @@ def _at_worst(gap: Estimate) -> str:
     if gap.low is None or gap.high is None or gap.low == gap.high:
         return "these rows cannot show how much worse it may be"
     # The end of the interval that lies on the leader's side, whichever way the metric runs.
-    worst = max(-gap.low, gap.high) if not gap.value else gap.high if gap.value > 0 else -gap.low
+    if not gap.value:
+        worst = max(-gap.low, gap.high)
+    elif gap.value > 0:
+        worst = gap.high
+    else:
+        worst = -gap.low
     return f"it may be up to {worst:.3f} worse"
 
 
@@ -136,10 +141,8 @@ def _record(
     metric, cascade = experiment.metrics[0], held_out.cascade(cut)
     fits = {"cascade": [cascade], "leader": [held_out.leader]}
     (pair,) = stats.all_pairs(metric, held_out.truth, fits)
-    share, cheap, leader = (
-        float(np.mean(held_out.confidence >= cut)),
-        *map(known.__getitem__, names),
-    )
+    share = float(np.mean(held_out.confidence >= cut))
+    cheap, leader = (known[name] for name in names)
     return Cascade(
         first=names[0],
         then=names[1],
